@@ -49,6 +49,18 @@ describe('calls to one peer at the same time', () => {
     await until(async () => (await stock.effects()).length === 8);
   });
 
+  it('say that a try is new only the first time', async () => {
+    const woken = signal();
+    stock.instance.tries.b = () => woken.fired;
+    const { requests, runAll } = await callerThrough();
+    const running = runAll();
+    const tries = () => requests.flatMap((each) => each.requests ?? each).filter(({ op }) => op === 'try');
+    await until(() => tries().length > 4);
+    woken.fire();
+    await Promise.all(running);
+    expect(tries().map(({ first }) => first)).to.eql(tries().map((_, n) => n < 4 || undefined));
+  });
+
   it('get results that would not fit in one reply', async () => {
     for (const name of names) stock.instance.tries[name] = () => '€'.repeat(300_000) + name;
     const results = await Promise.all((await callerThrough()).runAll());
@@ -85,7 +97,8 @@ describe('calls to one peer at the same time', () => {
       stock.instance[op === 'try' ? 'tries' : 'confirms'].b = () => woken.fired;
       const slow = op === 'try' ? first : { op, id: first.id };
       const statuses = async () => {
-        const { replies = [] } = JSON.parse((await batchOf([slow, tryOf('a')])).text);
+        // With no read first, it shares the slow one's turn, rather than find SQLite's one connection taken.
+        const { replies = [] } = JSON.parse((await batchOf([slow, { ...tryOf('a'), first: true }])).text);
         return replies.map(({ status }) => status);
       };
       const before = await statuses();

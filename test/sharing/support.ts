@@ -23,6 +23,7 @@ export async function crowdOn(dialect, { tcc = {}, databaseOptions = {}, url = '
     confirm: (() => {}) as Work,
     commit: (send, _tries) => send(),
     pipelines: 0,
+    undos: 0,
   };
   const transactions = watchTransactions(database, hooks);
 
@@ -72,7 +73,16 @@ export function watchTransactions(database, hooks): number[][] {
     const note = ({ strings, values }) => strings[0].startsWith('INSERT INTO entry') && tries.push(values[0]);
     connection.query = (statement) => (note(statement), query(statement));
     connection.queryAll = (statements) => (statements.forEach(note), hooks.pipelines++, queryAll(statements));
-    connection.control = (text) => (text === 'COMMIT' ? hooks.commit(() => control(text), tries) : control(text));
+    connection.control = (text) => {
+      if (text.startsWith('ROLLBACK')) hooks.undos++;
+      return text === 'COMMIT' ? hooks.commit(() => control(text), tries) : control(text);
+    };
+    const commitAfter = connection.commitAfter?.bind(connection);
+    connection.commitAfter = async (statements) => {
+      let results;
+      await hooks.commit(async () => (results = await commitAfter(statements)), tries);
+      return results;
+    };
     return loan;
   };
   return transactions;

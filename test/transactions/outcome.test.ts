@@ -28,6 +28,7 @@ async function faultyService(dialect) {
     const begin = connection.begin.bind(connection);
     connection.begin = (mode) => {
       faulty(connection, 'control', (text) => text === 'COMMIT' && mode === 'write');
+      if (connection.commitAfter) faulty(connection, 'commitAfter');
       return begin(mode);
     };
     return loan;

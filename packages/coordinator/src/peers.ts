@@ -28,7 +28,7 @@ export class Peers {
   /** Sends until there is an answer. A peer that is slow or busy gets all the time that is left; one that is down does not. */
   async try(
     peer: string,
-    request: Omit<TryRequest, 'timeoutMs'>,
+    { id, handler, args, traceparent }: Omit<TryRequest, 'timeoutMs'>,
     limit: TimeLimit,
     /** Throws once nobody wants the answer. `limit` cannot say so: it never ends for a parent that succeeded. */
     assertWanted: () => void,
@@ -37,7 +37,7 @@ export class Peers {
       const timeoutMs = Math.max(1, Math.floor(limit.remainingMs));
       try {
         const reply = await this.send(peer, limit, (carrier, wait) =>
-          carrier.try(peer, { ...request, timeoutMs }, wait),
+          carrier.try(peer, { id, handler, args, traceparent, timeoutMs, first: sends === 1 }, wait),
         );
         if (reply.status !== 'busy') return reply;
       } catch (error) {
@@ -60,22 +60,24 @@ export class Peers {
   }
 
   /** Recovery does the real retrying. The one resend here is for a kept-alive connection that had just closed. */
-  private async resendingOnce<Reply>(send: () => Promise<Reply>): Promise<Reply> {
-    try {
-      return await send();
-    } catch (error) {
+  private resendingOnce<Reply>(send: () => Promise<Reply>): Promise<Reply> {
+    return send().catch((error: unknown) => {
       if (!(error instanceof PeerUnavailableError) || error.cause === silence) throw error;
       return send();
-    }
+    });
   }
 
-  private async send<Reply>(
+  private send<Reply>(
     peer: string,
     limit: TimeLimit,
     request: (carrier: Carrier, wait: TimeLimit) => Promise<Reply>,
   ): Promise<Reply> {
     const { carrier, requestTimeoutMs } = this;
-    if (!carrier) throw new PeerRejectedError(`There is work for ${peer}, and startTercet was given no transport.`);
+    if (!carrier) {
+      return Promise.reject(
+        new PeerRejectedError(`There is work for ${peer}, and startTercet was given no transport.`),
+      );
+    }
     const timedOut = (): Error =>
       new PeerUnavailableError(`${peer} did not answer in ${requestTimeoutMs} ms.`, { cause: silence });
     return limit.within(requestTimeoutMs, timedOut, (wait) => request(carrier, wait));

@@ -6,6 +6,7 @@ import {
   childId,
   ChildUnfinishedError,
   decide,
+  decisionOf,
   type Decision,
   DecisionConflictError,
   errorCode,
@@ -22,7 +23,7 @@ import {
 } from '#core';
 import { cancelled, describeBranch, raiseFence, runHandler } from '#participant';
 import { settlingHeld } from './modules.js';
-import { startParts } from './order.js';
+import { runParts } from './order.js';
 import { RecentRows } from './recent-rows.js';
 import type { Replica } from './replica.js';
 import { judgeFinish } from './signals/mishaps.js';
@@ -32,19 +33,20 @@ const finished: FinishReply = { status: 'finished' };
 /** A row that was there a moment ago, and is not now, has been pruned. */
 const gone: FinishReply = { status: 'finished' };
 
-/** How far a branch's own part came. */
-interface OwnPart {
-  /** The newest row that it saw. */
-  readonly row: BranchRecord | undefined;
-  readonly nothingToRun?: boolean;
+/** How far the parts of one attempt have come. */
+interface Progress {
+  /** The newest row that the branch's own part saw. */
+  row: BranchRecord | undefined;
+  nothingToRun: boolean;
   /** An external try is still running, and has this long left. */
-  readonly waitMs?: number;
+  waitMs?: number;
+  readonly finishedChildren: Set<number>;
 }
 
 /** Carries a decision through a branch and its children. Everything here is safe to repeat, on any replica. */
 export class PhaseTwo {
   readonly recent = new RecentRows();
-  private readonly attempts = new SingleFlight<FinishReply>();
+  private readonly attempts = { confirm: new SingleFlight<FinishReply>(), cancel: new SingleFlight<FinishReply>() };
 
   constructor(private readonly replica: Replica) {}
 
@@ -72,10 +74,9 @@ export class PhaseTwo {
   /** Makes one attempt to finish a branch, and records how far it came. Never throws. */
   drive(row: BranchRecord, decision: Decision, flagOrphan = false): Promise<FinishReply> {
     if (isFinished(row)) return Promise.resolve(finished);
-    const attempt = (): Promise<FinishReply> =>
-      this.attempt(row, decision, flagOrphan).catch((error: unknown) => this.unfinished(row, error));
+    const attempt = (): Promise<FinishReply> => this.attempt(row, decision, flagOrphan);
     const { observer } = this.replica.host;
-    return this.attempts.run(`${decision} ${row.id}`, () =>
+    return this.attempts[decision].run(row.id, () =>
       inScope(undefined, () =>
         this.replica.activity.track(observer ? watched(observer, row, decision, attempt) : attempt),
       ),
@@ -83,7 +84,7 @@ export class PhaseTwo {
   }
 
   isDriving(id: string, decision: Decision): boolean {
-    return this.attempts.has(`${decision} ${id}`);
+    return this.attempts[decision].has(id);
   }
 
   finishChild(peer: string | null, id: string, decision: Decision): Promise<FinishReply> {
@@ -94,45 +95,48 @@ export class PhaseTwo {
   }
 
   /** Waits for work that goes on, and ends well or badly, whether or not anyone waits. */
-  async waitBriefly(work: Promise<unknown>, waitMs: number): Promise<void> {
+  waitBriefly(work: Promise<unknown>, waitMs: number): Promise<unknown> {
     const quiet = work.catch(() => undefined);
-    if (waitMs === 0) return;
-    await this.replica.host.lifetime.within(waitMs, Error, () => quiet).catch(() => undefined);
+    if (waitMs === 0) return Promise.resolve();
+    return this.replica.host.lifetime.within(waitMs, Error, () => quiet).catch(() => undefined);
   }
 
   private async attempt(known: BranchRecord, decision: Decision, flagOrphan: boolean): Promise<FinishReply> {
     const { host } = this.replica;
-    // A plain leaf records the decision in its handler's own commit.
-    const isPlainLeaf = known.state === 'tried' && known.children.length === 0 && !known.external;
-    const row = isPlainLeaf ? known : (await host.move(known, decide(decision, host.settings.leaseMs))).row;
-    if (!row || isFinished(row)) return row ? finished : gone;
+    try {
+      // A plain leaf records the decision in its handler's own commit, and most other rows have it already.
+      const isPlainLeaf = known.state === 'tried' && known.children.length === 0 && !known.external;
+      const isReady = isPlainLeaf || decisionOf(known) === decision;
+      const row = isReady ? known : (await host.move(known, decide(decision, host.settings.leaseMs))).row;
+      if (!row || isFinished(row)) return row ? finished : gone;
 
-    const finishedChildren = new Set<number>();
-    const [own, ...children] = await Promise.allSettled(
-      startParts(
+      const progress: Progress = { row, nothingToRun: false, finishedChildren: new Set() };
+      const rejection = await runParts(
         row,
         decision,
-        () => this.runOwnPart(row, decision),
-        (index) => this.driveChild(row, index, decision).then(() => finishedChildren.add(index)),
-      ),
-    );
-    const { row: newest, nothingToRun = false, waitMs } = own.status === 'fulfilled' ? own.value : ({ row } as OwnPart);
-    if (!newest) return gone;
+        () => this.runOwnPart(row, decision, progress),
+        (index) => this.driveChild(row, index, decision, progress),
+      );
+      const { row: newest } = progress;
+      if (!newest) return gone;
+      if (isFinished(newest) && decisionOf(newest) === decision) return finished;
 
-    const rejection = [own, ...children].find((part) => part.status === 'rejected');
-    const { failure, dueInMs } = rejection ? this.noteFailure(newest, decision, rejection.reason, flagOrphan) : {};
-    const report = { nothingToRun, finishedChildren, failure };
-    const { row: recorded } = await host.move(newest, (current) => {
-      const untilTryEndsMs = current.tryOpen ? waitMs : 0;
-      return recordAttempt(decision, report, host.timing(current, dueInMs ?? untilTryEndsMs))(current);
-    });
-    if (!recorded || isFinished(recorded)) return recorded ? finished : gone;
-    return { status: 'unfinished', code: failure?.code ?? 'try-running' };
+      const { failure, dueInMs } = rejection ? this.noteFailure(newest, decision, rejection.reason, flagOrphan) : {};
+      const { nothingToRun, finishedChildren, waitMs } = progress;
+      const { row: recorded } = await host.move(newest, (current) => {
+        const timing = host.timing(current, dueInMs ?? (current.tryOpen ? waitMs : 0));
+        return recordAttempt(decision, { nothingToRun, finishedChildren, failure }, timing)(current);
+      });
+      if (!recorded || isFinished(recorded)) return recorded ? finished : gone;
+      return { status: 'unfinished', code: failure?.code ?? 'try-running' };
+    } catch (error) {
+      return this.unfinished(known, error);
+    }
   }
 
-  private async runOwnPart(row: BranchRecord, decision: Decision): Promise<OwnPart> {
+  private async runOwnPart(row: BranchRecord, decision: Decision, progress: Progress): Promise<void> {
     const { host } = this.replica;
-    if (row.handled) return { row };
+    if (row.handled) return;
     const handler = host.registry.named(row.handler);
     if (!handler) {
       throw new UnknownHandlerError(
@@ -140,17 +144,17 @@ export class PhaseTwo {
       );
     }
     const waitMs = row.tryOpen ? row.deadlineAt - (await host.readNow()) : 0;
-    if (waitMs > 0) return { row, waitMs };
-    if (handler.definition[decision] === undefined && !row.holds) return { row, nothingToRun: true };
-    return { row: await runHandler(host, handler, row, decision, settlingHeld(this.replica, row, decision)) };
+    if (waitMs > 0) progress.waitMs = waitMs;
+    else if (handler.definition[decision] === undefined && !row.holds) progress.nothingToRun = true;
+    else progress.row = await runHandler(host, handler, row, decision, settlingHeld(this.replica, row, decision));
   }
 
-  private async driveChild(row: BranchRecord, index: number, decision: Decision): Promise<void> {
+  private async driveChild(row: BranchRecord, index: number, decision: Decision, progress: Progress): Promise<void> {
     const child = row.children[index];
     if (!child || child.finished) return;
     const childDecision = child.kept ? decision : 'cancel';
     const reply = await this.finishChild(child.peer, childId(row.id, index), childDecision);
-    if (reply.status === 'finished') return;
+    if (reply.status === 'finished') return void progress.finishedChildren.add(index);
     const where = child.peer ?? 'this service';
     throw new ChildUnfinishedError(`The ${childDecision} of ${child.handler} in ${where} is held up (${reply.code}).`);
   }

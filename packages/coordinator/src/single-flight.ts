@@ -9,8 +9,10 @@ export class SingleFlight<Result> {
   run(key: string, work: () => Promise<Result>): Promise<Result> {
     let flight = this.flights.get(key);
     if (!flight) {
-      flight = work().finally(() => this.flights.delete(key));
-      this.flights.set(key, flight);
+      const land = (): boolean => this.flights.delete(key);
+      this.flights.set(key, (flight = work()));
+      // Beside the callers' path: `finally` would make four promises, and delay them by three turns.
+      flight.then(land, land);
     }
     return flight;
   }

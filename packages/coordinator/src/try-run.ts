@@ -96,7 +96,7 @@ export class TryRun implements CallingTry {
     const result = encode(await this.runBody(), `the result of ${handler.name}`);
     const children = this.calls.children.verdicts(handler.name);
     // One of these may yet turn out to be a write that came too late.
-    await this.row.readsEnded();
+    if (this.row.isReading) await this.row.readsEnded();
     const failure = this.limit.reason ?? this.doom;
     if (failure) throw failure;
     if (!this.row.usedSql && children.length === 0 && !handler.definition.external && !this.start.route) {
@@ -136,7 +136,7 @@ export class TryRun implements CallingTry {
 
   private async runBody(): Promise<unknown> {
     const { handler, args } = this.plan;
-    const instance = this.start.instance ?? (await handler.resolve());
+    const instance = this.start.instance ?? handler.only ?? (await handler.resolve());
     if (handler.definition.external) await this.write(() => ({ tryOpen: true }), 'in an external try');
     const { route } = this.start;
     // With its row committed first, a route is behind the fence before it starts, never runs again, and cannot write.
@@ -145,9 +145,9 @@ export class TryRun implements CallingTry {
     const sessions = new Map([[this.replica.host.store, this.row]]);
     const scope = { sessions, branch: this.view, caller: this.calls.caller() };
     try {
-      const run = async (): Promise<unknown> =>
+      const run = (): unknown =>
         route ? route(this) : handler.definition.body.apply(instance, decode(args) as unknown[]);
-      return await (this.body = inScope(scope, run));
+      return await (this.body = Promise.resolve(inScope(scope, run)));
     } finally {
       this.body = undefined;
       this.returned = true;

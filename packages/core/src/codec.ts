@@ -19,6 +19,9 @@ type Spend = (bytes: number) => void;
 /** What most tries return. */
 const nothing = '{"$":"undefined"}';
 
+const mayNeedWalking = /"\$"|__proto__|\\u/;
+const manyBrackets = new RegExp(`^([^[{]*[[{]){${limits.valueDepth}}`);
+
 /** @param subject Names the value in errors, as in "the result of Accounts.freeze". */
 export function encode(value: unknown, subject: string): Encoded {
   if (value === undefined) return nothing;
@@ -34,7 +37,13 @@ export function encode(value: unknown, subject: string): Encoded {
 
 export function decode(text: Encoded): unknown {
   if (text === nothing) return undefined;
-  return naming('Cannot read an encoded value', () => fromJson(JSON.parse(text) as Json, 0));
+  const json = JSON.parse(text) as Json;
+  return isPlainJson(text) ? json : naming('Cannot read an encoded value', () => fromJson(json, 0));
+}
+
+/** It has no tag, no `__proto__` and no escape that could spell either, and too few brackets to be too deep. */
+function isPlainJson(text: Encoded): boolean {
+  return !mayNeedWalking.test(text) && (text.length < 2 * limits.valueDepth || !manyBrackets.test(text));
 }
 
 export function assertFits(text: Encoded, subject: string): void {
@@ -57,20 +66,33 @@ function naming<T>(lead: string, work: () => T): T {
   }
 }
 
-function at<T>(step: string | number, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof Unfit) error.path.push(typeof step === 'number' ? `[${step}]` : `.${step}`);
-    throw error;
-  }
+function at(step: string | number, error: unknown): unknown {
+  if (error instanceof Unfit) error.path.push(typeof step === 'number' ? `[${step}]` : `.${step}`);
+  return error;
 }
 
-function mapProperties<From, To>(object: Record<string, From>, convert: (value: From) => To): Record<string, To> {
+function mapItems<From, To>(items: Iterable<From>, convert: (item: From) => To): To[] {
+  const converted: To[] = [];
+  try {
+    for (const item of items) converted.push(convert(item));
+  } catch (error) {
+    throw at(converted.length, error);
+  }
+  return converted;
+}
+
+function mapProperties<From, To>(
+  object: Record<string, From>,
+  convert: (value: From, key: string) => To,
+): Record<string, To> {
   const converted: Record<string, To> = {};
   for (const key of Object.keys(object)) {
     if (key === '__proto__') throw new Unfit('has a property named __proto__');
-    converted[key] = at(key, () => convert(object[key] as From));
+    try {
+      converted[key] = convert(object[key] as From, key);
+    } catch (error) {
+      throw at(key, error);
+    }
   }
   return converted;
 }
@@ -98,24 +120,22 @@ function toJson(value: unknown, depth: number, spend: Spend): Json {
 function objectToJson(value: object, depth: number, spend: Spend): Json {
   if (depth >= limits.valueDepth) throw new Unfit(`is circular, or over ${limits.valueDepth} levels deep`);
   const inner = (item: unknown): Json => toJson(item, depth + 1, spend);
-  const list = (items: Iterable<unknown>): Json[] => Array.from(items, (item, index) => at(index, () => inner(item)));
   // By name, not by `instanceof`: subclasses must be refused, and Jest's sandbox has built-ins of its own.
   const type = (Object.getPrototypeOf(value) as object | null)?.constructor?.name ?? 'Object';
   switch (type) {
     case 'Object': {
-      for (const key of Object.keys(value)) spend(key.length);
-      const properties = mapProperties(value as Record<string, unknown>, inner);
+      const properties = mapProperties(
+        value as Record<string, unknown>,
+        (item, key) => (spend(key.length), inner(item)),
+      );
       return '$' in properties ? { $: 'object', v: properties } : properties;
     }
     case 'Array':
-      return list(value as unknown[]);
+      return mapItems(value as unknown[], inner);
     case 'Set':
-      return { $: 'set', v: list(value as Set<unknown>) };
+      return { $: 'set', v: mapItems(value as Set<unknown>, inner) };
     case 'Map':
-      return {
-        $: 'map',
-        v: Array.from(value as Map<unknown, unknown>, (entry, index) => at(index, () => list(entry))),
-      };
+      return { $: 'map', v: mapItems(value as Map<unknown, unknown>, (entry) => mapItems(entry, inner)) };
     case 'Date':
       if (Number.isNaN((value as Date).getTime())) throw new Unfit('is an invalid Date');
       return { $: 'date', v: (value as Date).toISOString() };
@@ -134,7 +154,7 @@ function fromJson(json: Json, depth: number): unknown {
   const assertShallow = (): void => {
     if (depth >= limits.valueDepth) throw new Unfit(`is over ${limits.valueDepth} levels deep`);
   };
-  const list = (items: Json[]): unknown[] => (assertShallow(), items.map((item, n) => at(n, () => inner(item))));
+  const list = (items: Json[]): unknown[] => (assertShallow(), mapItems(items, inner));
   const object = (properties: Record<string, Json>): object => (assertShallow(), mapProperties(properties, inner));
 
   if (Array.isArray(json)) return list(json);

@@ -36,7 +36,7 @@ export interface Session {
 export interface LocalTransaction extends Session {
   /** It was rolled back to break a deadlock or with a shared commit, so running it again is safe and likely to work. */
   readonly deadlocked: boolean;
-  /** From here on it may have committed, whatever is reported. Once it is rolled back, this no longer turns true. */
+  /** It may have committed, since the database has not said that it did not. Once it is rolled back, this no longer turns true. */
   readonly commitSent: boolean;
   /** After an error from this, the commit may have happened, or may happen yet. */
   commit(): Promise<void>;
@@ -71,12 +71,15 @@ export interface BranchLog extends DueQueue<BranchRecord> {
   readByKey(handlers: readonly string[], key: string): Promise<BranchRecord | undefined>;
   /** Waits for any uncommitted rival. Undefined if the id or the key is taken; `now` is the database's time. */
   insert(branch: NewBranch, transaction?: LocalTransaction): Promise<{ row: BranchRecord; now: number } | undefined>;
-  /** Inserts the row and commits. `vet` gets the database's time, or undefined if a key is taken, and may throw. */
+  /**
+   * Inserts the row and commits. Nothing commits if the id or the key is taken (`beaten`), or if the database's time at
+   * the insert is past `notAfter` (`late`).
+   */
   commitWith(
     branch: NewBranch,
     transaction: LocalTransaction,
-    vet: (now: number | undefined) => void,
-  ): Promise<BranchRecord>;
+    notAfter: number,
+  ): Promise<BranchRecord | 'beaten' | 'late'>;
   /** Compare-and-set on the version. Undefined if someone else wrote first. */
   update(row: BranchRecord, change: Change, transaction?: LocalTransaction): Promise<BranchRecord | undefined>;
 }

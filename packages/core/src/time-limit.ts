@@ -1,5 +1,29 @@
 import type { Clock } from './clock.js';
 
+type Listener = (reason: Error) => void;
+
+/** A link in a ring. Thousands of waits join and leave a service's span each second, which a `Set` makes costly. */
+class Waiter {
+  previous: Waiter = this;
+  next: Waiter = this;
+
+  constructor(readonly listener?: Listener) {}
+
+  append(listener: Listener): Waiter {
+    const waiter = new Waiter(listener);
+    waiter.previous = this.previous;
+    waiter.next = this;
+    this.previous = this.previous.next = waiter;
+    return waiter;
+  }
+
+  leave(): void {
+    this.previous.next = this.next;
+    this.next.previous = this.previous;
+    this.previous = this.next = this;
+  }
+}
+
 /**
  * A span of time that ends by its timer, by hand, or with the span it was made within. Every wait happens inside one,
  * so ending a service's outermost span ends all its waits and timers.
@@ -7,7 +31,7 @@ import type { Clock } from './clock.js';
 export class TimeLimit {
   /** Why it ended. Undefined while it runs. */
   reason: Error | undefined;
-  private readonly listeners = new Set<(reason: Error) => void>();
+  private readonly waiters = new Waiter();
   private controller: AbortController | undefined;
 
   constructor(
@@ -31,17 +55,19 @@ export class TimeLimit {
   end(reason: Error): void {
     if (this.reason) return;
     this.reason = reason;
-    for (const listener of this.listeners) listener(reason);
-    this.listeners.clear();
+    for (let first = this.waiters.next; first.listener; first = this.waiters.next) {
+      first.leave();
+      first.listener(reason);
+    }
   }
 
   /** Settles as `promise` does, or fails when the span ends. */
   race<T>(promise: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const forget = this.onEnd(reject);
+      const waiter = this.join(reject);
       promise.then(
-        (value) => (forget(), resolve(value)),
-        (error: unknown) => (forget(), reject(error)),
+        (value) => (waiter?.leave(), resolve(value)),
+        (error: unknown) => (waiter?.leave(), reject(error)),
       );
     });
   }
@@ -52,13 +78,13 @@ export class TimeLimit {
     return new Promise((resolve, reject) => {
       if (this.reason) throw this.reason;
       const inner = new TimeLimit(this.clock, Math.min(this.endsAt, this.clock.now() + durationMs));
-      const forget = this.onEnd((reason) => inner.end(reason));
+      const waiter = this.waiters.append((reason) => inner.end(reason));
       const clearTimer = this.clock.after(durationMs, () => inner.end(timedOut()));
-      const succeed = (value: T): void => (clearTimer(), forget(), resolve(value));
-      const fail = (error: unknown): void => (clearTimer(), forget(), reject(error));
+      const succeed = (value: T): void => (clearTimer(), waiter.leave(), resolve(value));
+      const fail = (error: unknown): void => (clearTimer(), waiter.leave(), reject(error));
       try {
         work(inner).then(succeed, fail);
-        inner.onEnd(fail);
+        inner.join(fail);
       } catch (error) {
         fail(error);
       }
@@ -75,9 +101,12 @@ export class TimeLimit {
   }
 
   /** Returns the way to stop listening. */
-  onEnd(listener: (reason: Error) => void): () => void {
-    if (this.reason) listener(this.reason);
-    else this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  onEnd(listener: Listener): () => void {
+    const waiter = this.join(listener);
+    return () => waiter?.leave();
+  }
+
+  private join(listener: Listener): Waiter | void {
+    return this.reason ? listener(this.reason) : this.waiters.append(listener);
   }
 }

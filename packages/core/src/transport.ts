@@ -10,6 +10,8 @@ export interface TryRequest {
   /** What is left of the parent's time. */
   readonly timeoutMs: number;
   readonly traceparent?: string | undefined;
+  /** The parent has not sent it before, so it has a row only if the network repeated it or its cancel overtook it. */
+  readonly first?: boolean | undefined;
 }
 
 export type TryReply =

@@ -23,7 +23,7 @@ export async function raiseRootFence(host: Host, id: string): Promise<BranchReco
   try {
     const inserted = await host.transact(async (transaction) => {
       const fence = await host.log.insert(fenceRow(id, host.retainMs(id, null)), transaction);
-      if (fence && host.isTooOld(id, fence.now)) throw tooOld(id);
+      if (fence && fence.now > host.tooOldAfter(id)) throw tooOld(id);
       return fence;
     });
     return inserted?.row ?? (await host.log.read(id));

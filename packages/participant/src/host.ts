@@ -1,16 +1,18 @@
 import {
   applyMove,
   type Applied,
+  backoffMs,
   type BranchLog,
   type BranchRecord,
   type Clock,
-  committing,
+  deadlockBackoff,
   type Decision,
   isFinished,
   levelOf,
   type LocalTransaction,
   type Observer,
-  retryingDeadlocks,
+  limits,
+  sleep,
   type Move,
   startedAtOf,
   type Store,
@@ -59,8 +61,8 @@ export class Host<Settings extends HostSettings = HostSettings> {
   }
 
   /** Past half the retention, a fence for this transaction may have been pruned. The other half allows for skew. */
-  isTooOld(id: string, now: number): boolean {
-    return now - startedAtOf(id) > this.settings.retentionMs / 2;
+  tooOldAfter(id: string): number {
+    return startedAtOf(id) + this.settings.retentionMs / 2;
   }
 
   /** Counted from the transaction's start if that lies ahead, so that a fast clock elsewhere cannot outlast a fence. */
@@ -73,28 +75,33 @@ export class Host<Settings extends HostSettings = HostSettings> {
     return { dueInMs, retainMs: this.retainMs(row.id, row.handler) };
   }
 
-  /** A local transaction for one of a handler's phases. What talks to the outside is never run again for company's sake. */
-  begin({ name, definition }: Handler, phase: 'try' | Decision): LocalTransaction {
-    const shares = definition.shareCommits && !definition.external;
-    return shares ? this.store.beginShared(`${phase} ${name}`) : this.store.begin();
+  /** A local transaction for one of a handler's phases. */
+  begin(handler: Handler, phase: 'try' | Decision): LocalTransaction {
+    return sharesCommits(handler) ? this.store.beginShared(`${phase} ${handler.name}`) : this.store.begin();
   }
 
   /** Runs `work` in a local transaction, and again in one of its own if that is lost to a deadlock, caught or not. */
-  transact<T>(work: (transaction: LocalTransaction) => Promise<T>, first?: LocalTransaction): Promise<T> {
-    let latest: LocalTransaction | undefined;
-    const run = (): Promise<T> => {
-      const transaction = (latest = (latest ? undefined : first) ?? this.store.begin());
-      return committing(transaction, () => work(transaction));
-    };
-    return retryingDeadlocks(this.clock, () => latest?.deadlocked === true, run);
+  async transact<T>(work: (transaction: LocalTransaction) => Promise<T>, first?: LocalTransaction): Promise<T> {
+    for (let runs = 1, transaction = first ?? this.store.begin(); ; runs++, transaction = this.store.begin()) {
+      try {
+        const result = await work(transaction);
+        await transaction.commit();
+        return result;
+      } catch (error) {
+        await transaction.rollback(error);
+        if (runs >= limits.deadlockRuns || !transaction.deadlocked) throw error;
+        await sleep(this.clock, backoffMs(this.clock, deadlockBackoff, runs));
+      }
+    }
   }
 
   /** Applies a move in a commit of its own, and reports what came of it. */
-  async move(known: BranchRecord, move: Move): Promise<Applied> {
+  move(known: BranchRecord, move: Move): Promise<Applied> {
     let before = known;
-    const applied = await applyMove(this.log, known, (row) => move((before = row)));
-    if (applied.moved) this.reportMove(before, applied.row);
-    return applied;
+    return applyMove(this.log, known, (row) => move((before = row))).then((applied) => {
+      if (applied.moved) this.reportMove(before, applied.row);
+      return applied;
+    });
   }
 
   /** For the one replica whose move committed. */
@@ -105,6 +112,11 @@ export class Host<Settings extends HostSettings = HostSettings> {
     if (after.flag === 'late-try') this.observer?.incident(after.flag);
     this.reporter.flagged({ ...describeBranch(after), reason: after.flag, attempts: after.attempts });
   }
+}
+
+/** Such a handler may be run again for speed's sake, which one that talks to the outside never is. */
+export function sharesCommits({ definition }: Handler): boolean {
+  return definition.shareCommits && !definition.external;
 }
 
 /** The fields that every log line about a branch carries. */

@@ -10,6 +10,8 @@ export interface Provider {
   readonly existing: object | undefined;
   /** The application made the object itself, so another of its class may be set up differently. */
   readonly handMade: boolean;
+  /** Present when `resolve` can give no other. */
+  readonly only?: object;
   resolve(): Promise<object>;
   /** Present when more objects of the class may be built later. */
   onBuilt?(adopt: (instance: object) => void): void;
@@ -21,12 +23,13 @@ export interface Handler {
   /** Every name that it answers to, `name` first. */
   readonly names: string[];
   readonly definition: Definition;
+  readonly only?: object | undefined;
   resolve(): Promise<object>;
 }
 
 export function instanceProvider(instance: object): Provider {
   const prototype = Object.getPrototypeOf(instance) as object;
-  return { prototype, existing: instance, handMade: true, resolve: () => Promise.resolve(instance) };
+  return { prototype, existing: instance, only: instance, handMade: true, resolve: () => Promise.resolve(instance) };
 }
 
 export function phaseMethod(handler: Handler, instance: object, decision: Decision): Method {
@@ -88,7 +91,7 @@ export class Registry {
   }
 
   private add(provider: Provider): void {
-    const { prototype, existing } = provider;
+    const { prototype, existing, only } = provider;
     const className = prototype.constructor.name;
     if (this.byClass.has(prototype)) {
       const first = this.providers.find((other) => other.prototype === prototype && other.handMade);
@@ -100,7 +103,7 @@ export class Registry {
       const name = definition.name ?? `${className}.${definition.method}`;
       const names = [...new Set([name, ...definition.aliases])];
       // A constructor's timers must not inherit the scope of whichever branch happened to need it first.
-      const handler = { name, names, definition, resolve: () => inScope(undefined, () => provider.resolve()) };
+      const handler = { name, names, definition, only, resolve: () => inScope(undefined, () => provider.resolve()) };
       assertRunnable(handler, existing ?? prototype);
       for (const each of names) {
         if (this.byName.has(each)) {

@@ -32,7 +32,7 @@ export async function runHandler(
     new HandlerTimeoutError(`The ${decision} of ${handler.name} did not finish in ${tryTimeoutMs} ms.`);
 
   const run = async (transaction: LocalTransaction, limit: TimeLimit): Promise<Applied> => {
-    const instance = await handler.resolve();
+    const instance = handler.only ?? (await handler.resolve());
     const method = handler.definition[decision] === undefined ? undefined : phaseMethod(handler, instance, decision);
     const sessions = new Map([[host.store, transaction]]);
     const scope = { sessions, branch: new BranchView(row.id, limit, row), caller: noCalls };

@@ -96,9 +96,13 @@ export class TryRow implements Session {
     return done;
   }
 
+  get isReading(): boolean {
+    return this.reads.size > 0;
+  }
+
   /** Waits for the statements sent since the try's SQL committed, awaited by its code or not. */
   async readsEnded(): Promise<void> {
-    while (this.reads.size > 0) await Promise.allSettled(this.reads);
+    while (this.isReading) await Promise.allSettled(this.reads);
   }
 
   rollback(cause: unknown): Promise<void> {
@@ -131,12 +135,12 @@ export class TryRow implements Session {
     const identity = { id, version: 1, args, key, handler: name, external: definition.external, token, traceparent };
     // Several spreads in one literal take V8's slow path.
     const branch = Object.assign(identity, untouched, { deadlineInMs: remainingMs, dueInMs: remainingMs }, change);
-    this.committed = await host.log.commitWith(branch, local, (now) => {
-      if (now === undefined) throw new SupersededError(`The row or the key of branch ${id} is already taken.`);
-      // Checked after the insert: before it, a pause could outlast a fence's whole life.
-      if (host.isTooOld(id, now)) throw tooOld(id);
-      if (this.limit.reason) throw this.limit.reason;
-    });
+    if (this.limit.reason) throw this.limit.reason;
+    // The age is checked at the insert: before it, a pause could outlast a fence's whole life.
+    const row = await host.log.commitWith(branch, local, host.tooOldAfter(id));
+    if (row === 'beaten') throw new SupersededError(`The row or the key of branch ${id} is already taken.`);
+    if (row === 'late') throw tooOld(id);
+    this.committed = row;
   }
 
   private async update(change: Change | undefined): Promise<void> {

@@ -9,7 +9,7 @@ import {
 } from '#core';
 import sql, { raw } from 'sql-template-tag';
 import { keyHash, newRowColumns, progressColumns, recordColumns, toBranchRecord } from './branch-columns.js';
-import type { RowWrite } from './row-write.js';
+import { type RowWrite, type Unmade, UnmadeError } from './row-write.js';
 import { SharedReads } from './sharing/shared-reads.js';
 import type { Sharing } from './sharing/sharing.js';
 import type { Row, Table } from './table.js';
@@ -58,25 +58,23 @@ export class SqlBranchLog implements BranchLog {
     branch: NewBranch,
     transaction?: LocalTransaction,
   ): Promise<{ row: BranchRecord; now: number } | undefined> {
-    let now = undefined as number | undefined;
-    await this.write(
+    let now = 0;
+    const made = await this.write(
       this.insertOf(branch, (time) => (now = time)),
       transaction,
     );
-    return now === undefined ? undefined : { row: inserted(branch, now), now };
+    return made ? { row: inserted(branch, now), now } : undefined;
   }
 
-  async commitWith(
-    branch: NewBranch,
-    transaction: LocalTransaction,
-    vet: (now: number | undefined) => void,
-  ): Promise<BranchRecord> {
-    let now: number | undefined;
-    await (transaction as SqlTransaction).commit(this.insertOf(branch, (time) => vet((now = time))));
-    return inserted(branch, now as number);
+  commitWith(branch: NewBranch, transaction: LocalTransaction, notAfter: number): Promise<BranchRecord | Unmade> {
+    let now = 0;
+    return (transaction as SqlTransaction).commit(this.insertOf(branch, (time) => (now = time), notAfter)).then(
+      () => inserted(branch, now),
+      (error: unknown) => (error instanceof UnmadeError ? error.why : Promise.reject(error)),
+    );
   }
 
-  async update(row: BranchRecord, change: Change, transaction?: LocalTransaction): Promise<BranchRecord | undefined> {
+  update(row: BranchRecord, change: Change, transaction?: LocalTransaction): Promise<BranchRecord | undefined> {
     const { pruneInMs } = change;
     const dueInMs = restsFlagged(row, change) ? neverMs : change.dueInMs;
     const cells = progressColumns(change);
@@ -86,8 +84,8 @@ export class SqlBranchLog implements BranchLog {
     if (dueInMs !== undefined) delays['due_at'] = wholeMs(dueInMs);
     if (pruneInMs !== undefined) delays['prune_at'] = wholeMs(pruneInMs);
     const { id, version } = row;
-    const won = await this.write({ table: this.table, id, version, cells, delays }, transaction);
-    return won ? written(row, change, version + 1, row.deadlineAt) : undefined;
+    const writing = this.write({ table: this.table, id, version, cells, delays }, transaction);
+    return writing.then((won) => (won ? written(row, change, version + 1, row.deadlineAt) : undefined));
   }
 
   async claim(claim: Claim): Promise<BranchRecord[]> {
@@ -102,7 +100,7 @@ export class SqlBranchLog implements BranchLog {
     return transaction ? (transaction as SqlTransaction).write(write) : this.sharing.write(write);
   }
 
-  private insertOf(branch: NewBranch, vet: (now: number | undefined) => void): RowWrite {
+  private insertOf(branch: NewBranch, onInsert: (now: number) => void, notAfter?: number): RowWrite {
     const { id } = branch;
     const cells = newRowColumns(branch);
     const delays = {
@@ -110,7 +108,7 @@ export class SqlBranchLog implements BranchLog {
       due_at: wholeMs(branch.dueInMs),
       prune_at: wholeMs(branch.pruneInMs),
     };
-    return { table: this.table, id, version: undefined, cells, delays, vet };
+    return { table: this.table, id, version: undefined, cells, delays, notAfter, onInsert };
   }
 
   private async select(columns: string, by: string, values: readonly string[]): Promise<Row[]> {

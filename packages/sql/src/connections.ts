@@ -1,5 +1,5 @@
 import { type Clock, DatabaseUnavailableError, limits, retryingDeadlocks, type Statement, TimeLimit } from '#core';
-import type { Dialect, Driver, DriverConnection, DriverResult } from './driver.js';
+import type { Dialect, Driver, DriverConnection, DriverResult, Guards } from './driver.js';
 
 /** A connection on loan. Once given back it refuses all use, so no statement can stray into another's transaction. */
 export class Loan {
@@ -108,6 +108,10 @@ export class Connections {
   /** One of Tercet's own statements, committed by itself. */
   autocommit(statement: Statement): Promise<DriverResult> {
     return this.retryingDeadlocks(() => this.using((loan) => loan.runBounded((own) => own.query(statement))));
+  }
+
+  get guards(): Guards | undefined {
+    return this.#driver.guards;
   }
 
   mayPipeline(statement: Statement): boolean {

@@ -1,6 +1,6 @@
 import type { Database, QueryResult, Statement, Store } from '#core';
 import type { Sql } from 'sql-template-tag';
-import type { Cell, RowWrite } from './row-write.js';
+import type { Cell, RowWrite, Unmade } from './row-write.js';
 
 /** `read-committed` is for Tercet's own batches: it takes no gap locks and no snapshot, whatever the server's default. */
 export type TransactionMode = 'write' | 'read-only' | 'read-committed';
@@ -15,6 +15,8 @@ export interface DriverConnection {
   query(statement: Statement): Promise<DriverResult>;
   /** Runs them in order, in one round trip and in a transaction. None runs after one that fails. */
   queryAll?(statements: readonly Statement[]): Promise<DriverResult[]>;
+  /** The same, with the COMMIT last in that round trip. */
+  commitAfter?(statements: readonly Statement[]): Promise<DriverResult[]>;
   begin(mode: TransactionMode): Promise<void>;
   /** Runs COMMIT, ROLLBACK or a savepoint statement. */
   control(text: string): Promise<void>;
@@ -27,6 +29,8 @@ export interface Driver {
   readonly dialect: Dialect;
   /** Its connections' `queryAll` would give this statement the same result as `query`. */
   mayPipeline?(statement: Statement): boolean;
+  /** Its connections have `commitAfter`. */
+  readonly guards?: Guards | undefined;
   acquire(): Promise<DriverConnection>;
   /** Makes the application's own use of the pool join this store's transactions. */
   bridge?(store: Store): void;
@@ -44,6 +48,23 @@ export interface Inserts {
   readonly cells: readonly string[];
   readonly delays: readonly string[];
   readonly rows: readonly Pick<RowWrite, 'cells' | 'delays'>[];
+}
+
+/** With the COMMIT already behind them, writes cannot be checked here. These make the database check them instead. */
+export interface Guards {
+  /** Statements that make one of `insertAll`'s, and fail if it ends after that time. The first gives the time. */
+  insert(write: Statement, notAfter: number): Statement[];
+  /** Undefined for an error that is not a guard's or a taken key's. */
+  whyUnmade(error: unknown): Unmade | undefined;
+  /** Present if a shared commit can be guarded too. */
+  readonly shared?: {
+    /** Bounds the further waits for locks, since a COMMIT that has been sent cannot be withdrawn. */
+    readonly boundLockWaits: Statement;
+    /** Fails if a trigger or a rule could have written for a statement that reported no row. */
+    readonly noHiddenWrites: Statement;
+    /** Makes the update, and fails unless it changed that many rows. */
+    update(write: Statement, rows: number): Statement;
+  };
 }
 
 /** All that differs between databases in the SQL that Tercet writes. */
@@ -73,8 +94,13 @@ export interface Dialect {
   text(value: string): unknown;
   /** Inserts a row with `created_at` set to now. Gives that time, or undefined if a unique key is taken. */
   insertIfAbsent(run: Run, table: Sql, columns: Sql, values: Sql): Promise<number | undefined>;
-  /** Inserts all the rows with `created_at` and `updated_at` set to now, and gives that time. A taken key is an error. */
-  insertAll(run: Run, inserts: Inserts): Promise<number>;
+  /**
+   * Statements that insert all the rows with `created_at` and `updated_at` set to now, and give that time as `now` or as
+   * the insert's id. A taken key is an error.
+   */
+  insertAll(inserts: Inserts): Statement[];
+  /** An UPDATE or a DELETE that reports no row has changed nothing, or else the guard `noHiddenWrites` fails. */
+  readonly trustsNoRows: boolean;
   /** For a database that can bind a list as one value. */
   isInArray?(column: Sql, texts: readonly string[]): Sql;
   /** Runs `work` while no other replica is migrating. */

@@ -14,6 +14,7 @@ export interface Link {
   control(text: string): Promise<void>;
   /** Says whether the write was made. A shared commit says yes, and fails as after a deadlock if that proves wrong. */
   write(write: RowWrite): Promise<boolean>;
+  /** `last` is an insert. Fails with `UnmadeError` if that is not made. */
   commit(last?: RowWrite): Promise<void>;
   /** May be called during a step. */
   rollback(cause: unknown): Promise<void>;

@@ -3,6 +3,7 @@ import { InvalidStatementError, type Statement } from '#core';
 import type { Dialect } from './driver.js';
 
 const leadingComments = /^(?:[\s;]|--[^\n]*|#[^\n]*|\/\*M?!\d*|\/\*[\s\S]*?\*\/)*/;
+const ordinaryStart = /^\s*(?:select|insert|update|delete)\b/i;
 const controlsTransaction = /^(begin|start|commit|end|rollback|abort|savepoint|release|xa|prepare\s+transaction)\b/i;
 
 /** Checks what a user gave to `database.sql`. Values are never named in errors, since errors reach logs. */
@@ -21,6 +22,7 @@ export function assertValid(dialect: Dialect, statement: Statement): void {
         'Bind a string, a finite number, a bigint, a boolean, a Date, a Buffer or null.',
     );
   });
+  if (isOrdinary(statement)) return;
   const text = opening(dialect, statement);
   const word = controlsTransaction.exec(text)?.[0];
   if (word) throw new InvalidStatementError(`${word.toUpperCase()} cannot go through sql. Use database.transaction().`);
@@ -30,11 +32,16 @@ export function assertValid(dialect: Dialect, statement: Statement): void {
 }
 
 export function assertKeepsTransaction(dialect: Dialect, statement: Statement): void {
+  if (isOrdinary(statement)) return;
   const word = dialect.endsTransaction?.exec(opening(dialect, statement))?.[0];
   if (!word) return;
   throw new InvalidStatementError(
     `${word.toUpperCase()} would commit the open local transaction. Run it outside any handler or transaction.`,
   );
+}
+
+function isOrdinary({ strings }: Statement): boolean {
+  return ordinaryStart.test(strings[0] ?? '');
 }
 
 function opening(dialect: Dialect, { strings: [text = ''] }: Statement): string {

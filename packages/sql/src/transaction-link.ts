@@ -1,8 +1,9 @@
 import { errorCode, inScope, LocalTransactionEndedError, type Statement } from '#core';
 import type { Connections, Loan } from './connections.js';
-import type { DriverConnection, DriverResult, TransactionMode } from './driver.js';
+import type { DriverConnection, DriverResult, Guards, TransactionMode } from './driver.js';
 import type { Link } from './link.js';
-import { type RowWrite, writeRow } from './row-write.js';
+import { type RowWrite, UnmadeError, writeRow } from './row-write.js';
+import { isSmall, updateOf, writeGuarded, writeRows } from './write-rows.js';
 
 type Step<T> = (connection: DriverConnection) => Promise<T>;
 
@@ -34,6 +35,12 @@ export class TransactionLink implements Link {
     return this.run((connection) => (connection as Required<DriverConnection>).queryAll(statements), false);
   }
 
+  /** For a statement that `Connections.mayPipeline`, behind an update. Undefined if the update was beaten. */
+  async queryAfter(write: RowWrite, statement: Statement): Promise<DriverResult | undefined> {
+    const [updated, result] = await this.queryAll([updateOf([write]), statement]);
+    return updated?.rowCount === 1 ? result : undefined;
+  }
+
   own(statement: Statement): Promise<DriverResult> {
     return this.run((connection) => connection.query(statement), true);
   }
@@ -46,14 +53,28 @@ export class TransactionLink implements Link {
     return writeRow((statement) => this.own(statement), write);
   }
 
-  async commit(last?: RowWrite): Promise<void> {
-    if (last) await this.write(last);
-    this.assertOpen();
-    this.commitSent = true;
-    if (this.loan) await this.control('COMMIT');
-    this.loan?.release();
-    this.ended ??= { cause: undefined, done: Promise.resolve() };
-    this.announceEnd();
+  commit(last?: RowWrite): Promise<void> {
+    const { guards } = this.connections;
+    if (!last) return this.commitBy(() => this.loan && this.control('COMMIT'));
+    return guards && isSmall(last) ? this.commitGuarded(guards, [last], []) : this.commitStepwise([last]);
+  }
+
+  /** Makes the writes, and commits if all were made. */
+  async commitStepwise(writes: readonly RowWrite[]): Promise<void> {
+    await writeRows((statement) => this.own(statement), writes);
+    await this.commit();
+  }
+
+  /** The same in one round trip, which starts with `first`. */
+  async commitGuarded(guards: Guards, writes: readonly RowWrite[], first: readonly Statement[]): Promise<void> {
+    const send = async (statements: Statement[]): Promise<DriverResult[]> => {
+      const all = [...first, ...statements];
+      const results = await this.run((connection) => (connection as Required<DriverConnection>).commitAfter(all), true);
+      return results.slice(first.length);
+    };
+    // A wait for a connection must not count as a commit that may have been sent.
+    if (!this.loan) await this.open();
+    await this.commitBy(() => writeGuarded(send, guards, writes));
   }
 
   rollback(cause: unknown): Promise<void> {
@@ -68,6 +89,22 @@ export class TransactionLink implements Link {
 
   afterEnd(listener: () => void): void {
     (this.listeners ??= new Set()).add(listener);
+    this.announceEnd();
+  }
+
+  private async commitBy(send: () => Promise<void> | undefined): Promise<void> {
+    this.assertOpen();
+    this.commitSent = true;
+    try {
+      await send();
+    } catch (error) {
+      const { dialect, guards } = this.connections;
+      const why = guards?.whyUnmade(error);
+      if (why || dialect.isRefusedCommit(error)) this.commitSent = false;
+      throw why ? new UnmadeError(why) : error;
+    }
+    this.loan?.release();
+    this.ended ??= { cause: undefined, done: Promise.resolve() };
     this.announceEnd();
   }
 

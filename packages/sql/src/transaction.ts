@@ -72,21 +72,20 @@ class Level implements Session {
 
   protected enqueue<T>(step: () => Promise<T>, isContained?: (cause: unknown) => boolean): Promise<T> {
     if (this.closed) return Promise.reject(endedError(undefined));
-    const run = async (): Promise<T> => {
+    const fail = (cause: unknown): Promise<never> =>
+      (isContained?.(cause) ? Promise.reject(cause) : this.spoil(cause)).finally(() => this.finish(undefined));
+    const run = (): Promise<T> => {
       try {
         if (this.failure) throw endedError(this.failure.cause);
-        return await step();
+        return step().then(this.finish, fail);
       } catch (cause) {
-        if (!isContained?.(cause)) await this.spoil(cause);
-        throw cause;
-      } finally {
-        if (--this.unfinished === 0) this.tail = undefined;
+        return fail(cause);
       }
     };
     const { tail } = this;
     this.unfinished++;
     const result = tail ? tail.then(run, run) : run();
-    if (this.unfinished > 0) this.tail = result;
+    this.tail = result;
     return result;
   }
 
@@ -95,6 +94,11 @@ class Level implements Session {
     this.closed = true;
     return result;
   }
+
+  private readonly finish = <T>(result: T): T => {
+    if (--this.unfinished === 0) this.tail = undefined;
+    return result;
+  };
 
   private async spoil(cause: unknown): Promise<never> {
     this.failure ??= { cause };

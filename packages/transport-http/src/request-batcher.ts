@@ -10,7 +10,8 @@ const singlyForMs = 60_000;
 export type Exchange = <Reply>(body: Buffer, schema: z.ZodType<Reply>, signal: AbortSignal) => Promise<Reply>;
 
 interface Asking {
-  readonly fields: string;
+  fields: string;
+  readonly asRepeat: (() => string) | undefined;
   readonly schema: z.ZodType;
   readonly limit: TimeLimit;
   readonly resolve: (reply: unknown) => void;
@@ -28,9 +29,10 @@ export class RequestBatcher {
     private readonly exchange: Exchange,
   ) {}
 
-  ask<Reply>(fields: string, schema: z.ZodType<Reply>, limit: TimeLimit): Promise<Reply> {
+  /** @param asRepeat Gives the fields to send in their place, once the peer has seen these. */
+  ask<Reply>(fields: string, schema: z.ZodType<Reply>, limit: TimeLimit, asRepeat?: () => string): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      const asking = { fields, schema, limit, resolve: resolve as Asking['resolve'], reject };
+      const asking = { fields, asRepeat, schema, limit, resolve: resolve as Asking['resolve'], reject };
       if (fields.length > maxBatchedLength || this.clock.now() < this.singlyUntil) return this.send([asking]);
       if (this.queue.push(asking) === 1) inScope(undefined, () => this.clock.after(0, () => this.flush()));
     });
@@ -57,8 +59,10 @@ export class RequestBatcher {
     try {
       const { replies } = await this.exchange(body, batchReplySchema, whenAllEnd(batch));
       if (replies.length !== batch.length) throw new PeerRejectedError(`${peer} did not answer each request.`);
+      const pending = batch.filter((asking, index) => !this.settle(asking, replies[index]));
+      for (const asking of pending) asking.fields = asking.asRepeat?.() ?? asking.fields;
       // Apart from new requests, which they would hold up again.
-      this.send(batch.filter((asking, index) => !this.settle(asking, replies[index])));
+      this.send(pending);
     } catch (error) {
       if (!(error instanceof PeerRejectedError)) return batch.forEach(({ reject }) => reject(error));
       // The peer may not know batches. If something else is wrong, each request will hear of it.

@@ -81,15 +81,19 @@ export class WireCarrier implements Carrier {
     return answer(this.#endpoint, this.#secrets, this.clock, request);
   }
 
-  async try(
+  try(
     peer: string,
-    { id, handler, timeoutMs, traceparent, args }: TryRequest,
+    { id, handler, timeoutMs, traceparent, args, first }: TryRequest,
     limit: TimeLimit,
   ): Promise<TryReply> {
-    const fields = writeFields({ op: 'try', id, handler, timeoutMs, traceparent }, { args });
-    const reply = await this.batcherOf(peer).ask(fields, tryReplySchema, limit);
-    if (reply.status === 'tried' || reply.status === 'busy') return reply;
-    return { status: 'failed', error: fromFailure({ ...reply, refusal: reply.status === 'refused' }, handler) };
+    const write = (isFirst?: true): string =>
+      writeFields({ op: 'try', id, handler, timeoutMs, traceparent, first: isFirst }, { args });
+    return this.batcherOf(peer)
+      .ask(write(first || undefined), tryReplySchema, limit, write)
+      .then((reply) => {
+        if (reply.status === 'tried' || reply.status === 'busy') return reply;
+        return { status: 'failed', error: fromFailure({ ...reply, refusal: reply.status === 'refused' }, handler) };
+      });
   }
 
   finish(peer: string, id: string, decision: Decision, limit: TimeLimit, traceparent?: string): Promise<FinishReply> {

@@ -39,6 +39,7 @@ const tryRequest = z.object({
   handler: z.string().min(1).max(limits.handlerNameBytes),
   args: encodedValue(z.custom(Array.isArray, 'is not a list')),
   timeoutMs: z.int().min(1).max(maxTimeoutMs),
+  first: z.boolean().optional(),
   traceparent,
 });
 const finishRequest = z.object({ op: z.enum(['confirm', 'cancel']), id, traceparent });

@@ -64,7 +64,7 @@ export const breakages: readonly Breakage[] = [
         replace: 'table: this.table, id, version: row.state, cells',
       },
       {
-        file: 'packages/sql/dist/sharing/write-rows.js',
+        file: 'packages/sql/dist/write-rows.js',
         find: 'AND version = ${version}',
         replace: 'AND state = ${version}',
       },
@@ -100,7 +100,7 @@ export const breakages: readonly Breakage[] = [
   {
     name: 'a shared commit goes ahead though a compare-and-set lost',
     workload: 'tcc',
-    patches: [{ file: 'packages/sql/dist/sharing/write-rows.js', find: 'rowCount === writes.length', replace: 'true' }],
+    patches: [{ file: 'packages/sql/dist/write-rows.js', find: 'rowCount === batch.length', replace: 'rowCount >= 0' }],
   },
   {
     name: 'a call that was not foreseen is not written ahead',

@@ -3,9 +3,9 @@ import sql, { join, raw, type Sql } from 'sql-template-tag';
 import type { Dialect } from '../driver.js';
 import { migrationsIn } from '../migrations.js';
 import type { Cell } from '../row-write.js';
-import { hex } from './written-out.js';
+import { literal } from './written-out.js';
 
-const now = raw("(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)");
+export const now = raw("(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)");
 
 /** Named locks belong to the server, not to one database. */
 const migrationLock = raw("CONCAT('tercet:', LEFT(SHA2(DATABASE(), 256), 40))");
@@ -13,10 +13,6 @@ const migrationLock = raw("CONCAT('tercet:', LEFT(SHA2(DATABASE(), 256), 40))");
 // MariaDB's snapshot isolation reports a write conflict as ER_CHECKREAD, and rolls back as for a deadlock.
 function isDeadlock(error: unknown): boolean {
   return ['ER_LOCK_DEADLOCK', 'ER_CHECKREAD'].includes(errorCode(error));
-}
-
-function literal(cell: Cell): string {
-  return typeof cell === 'string' ? hex(cell) : String(cell);
 }
 
 /** Even on a forced index, these statements may read all of a service's rows. A join looks each id up. */
@@ -63,7 +59,7 @@ export const mysqlDialect: Dialect = {
   },
 
   // Written out, because each number of rows would be another prepared statement with hundreds of parameters.
-  async insertAll(run, { table, constants, cells, delays, rows }) {
+  insertAll({ table, constants, cells, delays, rows }) {
     const names = [...Object.keys(constants), 'created_at', 'updated_at', ...cells, ...delays].join(', ');
     const same = Object.values(constants).map(literal).join();
     const tuples = rows.map((row, index) => {
@@ -73,8 +69,10 @@ export const mysqlDialect: Dialect = {
       return `${tuple})`;
     });
     const text = `INSERT INTO ${table} (${names}) VALUES ${tuples.join()}`;
-    return Number((await run({ strings: [text], values: [], once: true })).insertId);
+    return [{ strings: [text], values: [], once: true }];
   },
+  // It has triggers only for each row that was matched.
+  trustsNoRows: true,
 
   // After a failure the connection is destroyed, which frees the lock.
   async migrating(connection, work) {

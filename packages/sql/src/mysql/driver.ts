@@ -4,10 +4,11 @@ import type { ExecuteValues, FieldPacket, Pool, PoolConnection, ResultSetHeader 
 import type { BridgedStatement, NativeSend } from '../bridge/bridged-statement.js';
 import { bridgeMysqlPool, endedTransaction } from '../bridge/mysql-bridge.js';
 import { reclaim } from '../bridge/pool-bridge.js';
-import type { Driver, DriverConnection, DriverResult, TransactionMode } from '../driver.js';
+import type { Driver, DriverConnection, DriverResult, Guards, TransactionMode } from '../driver.js';
 import { loadDriver } from '../load-driver.js';
 import { exactInteger, strayTransaction } from '../standard-sql.js';
 import { mysqlDialect } from './dialect.js';
+import { mysqlGuards } from './guards.js';
 import { PlainWrites, writeOut } from './written-out.js';
 
 type Mysql = typeof import('mysql2');
@@ -60,8 +61,12 @@ export class MysqlDriver implements Driver {
   private constructor(
     readonly mysql: Mysql,
     private readonly pool: Pool,
-    private readonly ownsPool: boolean,
+    readonly ownsPool: boolean,
   ) {}
+
+  get guards(): Guards | undefined {
+    return this.ownsPool ? mysqlGuards : undefined;
+  }
 
   async acquire(): Promise<DriverConnection> {
     return new MysqlConnection(await inScope(undefined, () => this.pool.getConnection()), this);
@@ -91,6 +96,8 @@ class MysqlConnection implements DriverConnection {
   private running = false;
   private inTransaction = false;
   private broken = false;
+  /** START TRANSACTION waits here, in case the first statement can share its round trip. */
+  private lead: string | undefined;
 
   constructor(
     private readonly connection: PoolConnection,
@@ -103,6 +110,10 @@ class MysqlConnection implements DriverConnection {
 
   async query(statement: BridgedStatement): Promise<DriverResult> {
     const { strings, values, once, native } = statement;
+    if (this.lead && !native && this.driver.mayPipeline(statement)) {
+      return this.written((await this.sendAll([writeOut(statement)]))[0] as ResultSetHeader);
+    }
+    if (this.lead) await this.sendLead();
     if (native) return this.send(() => (native as NativeSend<unknown>)(this.connection.connection, [...values]));
     // Prepared, because escaping on the client is unsafe under NO_BACKSLASH_ESCAPES.
     const parameters = values.map((value) => this.toParameter(value)) as ExecuteValues;
@@ -125,17 +136,23 @@ class MysqlConnection implements DriverConnection {
   }
 
   async queryAll(statements: readonly Statement[]): Promise<DriverResult[]> {
-    const [results] = await this.send(() => this.connection.query(statements.map(writeOut).join(';')));
-    return (results as ResultSetHeader[]).map((result) => this.written(result));
+    return (await this.sendAll(statements.map(writeOut))).map((result) => this.written(result));
+  }
+
+  async commitAfter(statements: readonly Statement[]): Promise<DriverResult[]> {
+    const results = await this.sendAll([...statements.map(writeOut), 'COMMIT']);
+    return results.map(({ insertId }) => ({ rows: [], rowCount: 0, insertId: Number(insertId) }));
   }
 
   async begin(mode: TransactionMode): Promise<void> {
     if (mode === 'read-committed') await this.control('SET TRANSACTION ISOLATION LEVEL READ COMMITTED');
-    await this.control(mode === 'read-only' ? 'START TRANSACTION READ ONLY' : 'START TRANSACTION');
+    this.lead = mode === 'read-only' ? 'START TRANSACTION READ ONLY' : 'START TRANSACTION';
+    if (mode !== 'write' || !this.driver.ownsPool) await this.sendLead();
     this.inTransaction = true;
   }
 
   async control(text: string): Promise<void> {
+    if (this.lead) await this.sendLead();
     await this.send(() => this.connection.query(text));
   }
 
@@ -149,6 +166,25 @@ class MysqlConnection implements DriverConnection {
     this.connection.destroy();
     // The server notices a closed socket only once its statement ends, and keeps its locks until then.
     if (this.running) this.driver.kill(threadId);
+  }
+
+  private async sendLead(): Promise<void> {
+    const lead = this.lead as string;
+    this.lead = undefined;
+    await this.send(() => this.connection.query(lead)).catch((error: unknown) => {
+      // Whatever came next would commit by itself.
+      this.destroy();
+      throw error;
+    });
+  }
+
+  /** Two statements or more, counting the lead. */
+  private async sendAll(texts: readonly string[]): Promise<ResultSetHeader[]> {
+    const { lead } = this;
+    this.lead = undefined;
+    const sql = (lead ? [lead, ...texts] : texts).join(';');
+    const [results] = await this.send(() => this.connection.query({ sql, ...resultShape }));
+    return (results as ResultSetHeader[]).slice(lead ? 1 : 0);
   }
 
   private async send<T>(command: () => Promise<T>): Promise<T> {

@@ -6,15 +6,24 @@ const write = /^\s*(insert|update|delete|replace)\b/i;
 const differsAsText = /;|\breturning\b|\b(order|group)\s+by\b/i;
 const maxTextLength = 1024;
 
-/** Text goes in hexadecimal, which no SQL mode or character set can read as anything but its bytes. */
-export function hex(text: string): string {
-  return `X'${Buffer.from(text).toString('hex')}'`;
+/** Printable ASCII with no quote or backslash, which every SQL mode and character set reads alike. */
+const needsNoEscape = /^[ -&(-[\]-~]+$/;
+
+/** Hexadecimal, which no SQL mode or character set can read as anything but its bytes. */
+function hex(value: string | Buffer): string {
+  return `X'${Buffer.from(value).toString('hex')}'`;
+}
+
+/** One of the log's values, whose text is bytes. */
+export function literal(value: string | Buffer | number | null): string {
+  if (typeof value === 'number' || value === null) return String(value);
+  return typeof value === 'string' && needsNoEscape.test(value) ? `_binary'${value}'` : hex(value);
 }
 
 export function writeOut({ strings, values }: Statement): string {
   return strings.reduce((text, piece, index) => {
-    const value = values[index - 1];
-    return `${text} ${typeof value === 'string' ? `_utf8mb4 ${hex(value)}` : String(value)} ${piece}`;
+    const value = values[index - 1] as Parameters<typeof literal>[0];
+    return `${text} ${typeof value === 'string' ? `_utf8mb4 ${hex(value)}` : literal(value)} ${piece}`;
   });
 }
 

@@ -1,5 +1,5 @@
 import { errorCode } from '#core';
-import sql, { join, raw } from 'sql-template-tag';
+import sql, { raw } from 'sql-template-tag';
 import type { Dialect } from '../driver.js';
 import { migrationsIn } from '../migrations.js';
 import { insertOnConflict, transacting } from '../standard-sql.js';
@@ -32,18 +32,21 @@ export const postgresDialect: Dialect = {
   text: (value) => value,
   insertIfAbsent: insertOnConflict(now),
   // As JSON, so that one prepared statement serves any number of rows.
-  async insertAll(run, { table, constants, cells, delays, rows }) {
+  insertAll({ table, constants, cells, delays, rows }) {
     const names = [...Object.keys(constants), ...cells, ...delays].join(', ');
     const records = `[${rows.map((row) => `${JSON.stringify(row.cells).slice(0, -1)},${JSON.stringify(row.delays).slice(1)}`).join()}]`;
-    const times = delays.map((name) => sql`${now} + ${raw(name)}`);
-    const values = [...Object.values(constants), raw(cells.join(', ')), ...times];
-    const { rows: answer } = await run(sql`
-      WITH inserted AS (
-        INSERT INTO ${raw(table)} (${raw(names)}, created_at, updated_at)
-        SELECT ${join(values)}, ${now}, ${now} FROM json_populate_recordset(NULL::${raw(table)}, ${records})
-      ) SELECT ${now} AS now`);
-    return Number(answer[0]?.['now']);
+    const times = delays.map((name) => `${now.sql} + ${name}`).join(', ');
+    const strings = [
+      `INSERT INTO ${table} (${names}, created_at, updated_at) SELECT `,
+      ...Object.keys(constants)
+        .slice(1)
+        .map(() => ', '),
+      `, ${cells.join(', ')}, ${times}, ${now.sql}, ${now.sql} FROM json_populate_recordset(NULL::${table}, `,
+      ') RETURNING created_at AS now',
+    ];
+    return [{ strings, values: [...Object.values(constants), records] }];
   },
+  trustsNoRows: true,
   isInArray: (column, texts) => sql`${column} = ANY(${texts})`,
   migrating: (connection, work) =>
     transacting(connection, async () => {
@@ -52,7 +55,9 @@ export const postgresDialect: Dialect = {
     }),
   // A serialization failure or an outdated statement is the same thing to us: rolled back, and worth running again.
   isDeadlock: (error) => ['40P01', '40001'].includes(errorCode(error)) || isOutdated(error),
-  isRefusedCommit: (error) => (error as { severity?: string }).severity === 'ERROR',
+  // The severity may be in the server's language, so the usual causes are known by their codes too.
+  isRefusedCommit: (error) =>
+    (error as { severity?: string }).severity === 'ERROR' || /^(2[23]...|40001|40P01|55P03)$/.test(errorCode(error)),
   isWriteInReadOnly: (error) => errorCode(error) === '25006',
   isMissingTable: (error) => errorCode(error) === '42P01',
 };

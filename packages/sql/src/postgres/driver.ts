@@ -7,9 +7,12 @@ import type { Driver, DriverConnection, DriverResult, TransactionMode } from '..
 import { loadDriver } from '../load-driver.js';
 import { exactInteger, strayTransaction } from '../standard-sql.js';
 import { postgresDialect } from './dialect.js';
+import { postgresGuards } from './guards.js';
 import { isOutdated, send } from './prepared-query.js';
 
 const bigintType = 20;
+
+const commit: Statement = { strings: ['COMMIT'], values: [], once: true };
 
 const beginStatements = {
   write: ['BEGIN'],
@@ -29,6 +32,8 @@ export async function openPostgres(url: URL, poolSize: number): Promise<Driver> 
     max: poolSize,
     connectionTimeoutMillis: limits.databaseWaitMs,
     keepAlive: true,
+    // A new backend has cold caches and no prepared statements, which costs more than an idle one.
+    idleTimeoutMillis: 60_000,
   });
   return new PostgresDriver(pool, true);
 }
@@ -39,6 +44,7 @@ export function isPostgresPool(pool: unknown): pool is Pool {
 
 export class PostgresDriver implements Driver {
   readonly dialect = postgresDialect;
+  readonly guards = postgresGuards;
   prepares = true;
   private kills: Promise<unknown> = Promise.resolve();
 
@@ -118,6 +124,11 @@ class PostgresConnection implements DriverConnection {
 
   async queryAll(statements: readonly Statement[]): Promise<DriverResult[]> {
     return (await this.send(statements)).map(toResult);
+  }
+
+  commitAfter(statements: readonly Statement[]): Promise<DriverResult[]> {
+    // In a transaction that has failed, the first of them fails too.
+    return this.queryAll([...statements, commit]);
   }
 
   async begin(mode: TransactionMode): Promise<void> {

@@ -3,7 +3,6 @@ import { TransactionLink } from '../transaction-link.js';
 import type { Member } from './member.js';
 import { type Early, Pipeline } from './pipeline.js';
 import type { Rider, Sharing } from './sharing.js';
-import { writeRows } from './write-rows.js';
 
 /**
  * How a shared transaction ended. After `undone` it was rolled back to undo one handler, and the rest may share again.
@@ -30,6 +29,8 @@ export class Group {
   private readonly writes: RowWrite[] = [];
   private riders: Rider[] = [];
   private current: Member | undefined;
+  /** A handler's statements were left in place, since they reported no row. */
+  private trustedNoRows = false;
   private ticks = 0;
   private clearTimer: (() => void) | undefined;
 
@@ -52,10 +53,11 @@ export class Group {
     }
     this.watch();
     try {
-      fate = (await this.giveTurns()) ? await this.commit() : 'undone';
+      fate = (await this.giveTurns()) ? 'committed' : 'undone';
+      if (fate === 'committed') await this.commit();
     } catch (error) {
-      const unknown = link.commitSent && !sharing.connections.dialect.isRefusedCommit(error);
-      fate = unknown ? { unknown: error } : 'apart';
+      fate = link.commitSent ? { unknown: error } : 'apart';
+      if (this.trustedNoRows) sharing.doubtNoRows();
     }
     this.clearTimer?.();
     sharing.noteGroup(this.played.length, this.pipeline.roundTrips);
@@ -64,6 +66,10 @@ export class Group {
     sharing.putBack(this.waiting.splice(0));
     for (const member of this.played) member.learn(fate, this.carried.has(member));
     for (const rider of this.riders) sharing.tell(rider, fate);
+  }
+
+  hasSentCommitOf(member: Member): boolean {
+    return this.link.commitSent && this.carried.has(member);
   }
 
   /** Rolls back now, unless it is too late for that. */
@@ -142,7 +148,11 @@ export class Group {
           break;
         }
       }
-      return journal.hasStatements ? 'undo' : 'nothing';
+      if (!journal.hasStatements) return 'nothing';
+      // Most refusals follow an UPDATE that met no row. Undoing that would only waste what ran behind it.
+      if (!journal.metNoRows || !this.sharing.trustsNoRows) return 'undo';
+      this.trustedNoRows = true;
+      return 'nothing';
     } catch (error) {
       // The error may be the company's fault. The handler hears only what it meets alone.
       member.leave();
@@ -152,15 +162,14 @@ export class Group {
     }
   }
 
-  private async commit(): Promise<Fate> {
+  private commit(): Promise<void> {
     const { link, writes } = this;
+    const { guards } = this.sharing.connections;
     if (this.ticks < lastStartTick) this.riders = this.sharing.takeRiders();
     for (const { write } of this.riders) writes.push(write);
-    if (!(await writeRows((statement) => link.own(statement), writes))) return 'apart';
-    const committing = link.commit();
-    if (link.commitSent) for (const member of this.carried) member.noteCommitSent();
-    await committing;
-    return 'committed';
+    if (!guards?.shared) return link.commitStepwise(writes);
+    const { boundLockWaits, noHiddenWrites } = guards.shared;
+    return link.commitGuarded(guards, writes, this.trustedNoRows ? [boundLockWaits, noHiddenWrites] : [boundLockWaits]);
   }
 
   private watch(): void {

@@ -27,6 +27,11 @@ export class Journal {
     return this.entries.length >= maxStatements;
   }
 
+  /** All its statements are updates and deletes that reported no row. */
+  get metNoRows(): boolean {
+    return this.entries.every(({ statement, answer }) => answer === '0' && isUpdateOrDelete(statement));
+  }
+
   record(statement: Statement, result: DriverResult): void {
     this.entries.push({ statement, answer: fingerprint(result) });
   }
@@ -38,6 +43,11 @@ export class Journal {
     }
     return true;
   }
+}
+
+/** With IGNORE, MySQL may run a row's trigger and then pass over the row. */
+function isUpdateOrDelete({ strings }: Statement): boolean {
+  return /^\s*(update|delete)\b(?![^]*\bignore\b)/i.test(strings[0] ?? '');
 }
 
 /** A copy that the handler cannot change afterwards. Undefined if the values are too odd to copy. */

@@ -3,12 +3,12 @@ import type { DriverResult } from '../driver.js';
 import type { Link } from '../link.js';
 import type { RowWrite } from '../row-write.js';
 import { endedError, TransactionLink } from '../transaction-link.js';
+import { isSmall } from '../write-rows.js';
 import type { Conduct } from './conduct.js';
 import type { Fate, Group } from './group.js';
 import { detached, Journal } from './journal.js';
 import { mayShare } from './may-share.js';
 import type { Sharing } from './sharing.js';
-import { isSmall } from './write-rows.js';
 
 type Step =
   | { readonly kind: 'query'; readonly statement: Statement }
@@ -64,7 +64,7 @@ export class Member implements Link {
   }
 
   get commitSent(): boolean {
-    return this.sharedCommitSent || (this.ownLink?.commitSent ?? false);
+    return this.sharedCommitSent || (this.group?.hasSentCommitOf(this) ?? this.ownLink?.commitSent ?? false);
   }
 
   query(statement: Statement): Promise<DriverResult> {
@@ -84,8 +84,9 @@ export class Member implements Link {
   }
 
   write(write: RowWrite): Promise<boolean> {
-    // In company it is only noted, so the handler need not wait its turn to get as far as its first statement.
-    if (this.sharing.isBusy && !this.wantsAlone && !this.ownLink && !this.ended && isSmall(write)) {
+    // It is only noted, so that the handler gets as far as its first statement without a turn or a round trip.
+    const { isBusy, connections } = this.sharing;
+    if ((isBusy || connections.guards) && !this.wantsAlone && !this.ownLink && !this.ended && isSmall(write)) {
       this.journal.writes.push(write);
       return Promise.resolve(true);
     }
@@ -169,21 +170,17 @@ export class Member implements Link {
     if (!this.ownLink) this.announceEnd();
   }
 
-  noteCommitSent(): void {
-    this.sharedCommitSent = true;
-  }
-
   /** `carried` says that its work was in the group's commit. */
   learn(fate: Fate, carried: boolean): void {
     if (fate === 'committed' && this.misledBy === this.group) this.misledBy = undefined;
     this.group = undefined;
     if (carried && (fate === 'committed' || typeof fate === 'object')) {
       const request = this.takeRequest();
+      this.sharedCommitSent = true;
       this.ended ??= { cause: undefined };
       this.announceEnd();
       return fate === 'committed' ? request?.resolve(undefined) : request?.reject(fate.unknown);
     }
-    this.sharedCommitSent = false;
     if (fate !== 'committed' || this.misledBy) this.groupsLost++;
     if (fate === 'apart') this.wantsAlone = true;
     this.proceed();
@@ -194,9 +191,16 @@ export class Member implements Link {
     this.queued = false;
     if (this.step?.kind === 'rollback') this.restart();
     if (this.ended) return onEnd?.();
-    const link = (this.ownLink = new TransactionLink(this.sharing.connections, 'write'));
-    link.afterEnd(() => (this.announceEnd(), onEnd?.()));
-    void this.catchUp(link);
+    const { step, journal, sharing } = this;
+    const link = (this.ownLink = new TransactionLink(sharing.connections, 'write'));
+    link.afterEnd(() => (link === this.ownLink && this.announceEnd(), onEnd?.()));
+    const [write, ...others] = journal.writes;
+    const isOneUpdate = write?.version !== undefined && others.length === 0 && !journal.hasStatements;
+    if (isOneUpdate && this.mayPipeline && step?.kind === 'query' && sharing.connections.mayPipeline(step.statement)) {
+      void this.catchUpAtOnce(link, link.queryAfter(write, step.statement));
+    } else {
+      void this.catchUp(link);
+    }
   }
 
   private get isMisled(): boolean {
@@ -243,6 +247,21 @@ export class Member implements Link {
     this.caughtUp = true;
     this.misledBy = undefined;
     request?.resolve(perform(request.step, link));
+  }
+
+  /** Its noted write and its first statement went in one round trip. */
+  private async catchUpAtOnce(link: TransactionLink, sent: Promise<DriverResult | undefined>): Promise<void> {
+    const result = await sent.catch(() => undefined);
+    if (this.ended) return;
+    if (result) {
+      this.caughtUp = true;
+      return this.takeRequest()?.resolve(result);
+    }
+    // One by one, it will find out which of them failed.
+    this.ownLink = undefined;
+    this.mayPipeline = false;
+    await link.rollback(undefined);
+    this.goAlone();
   }
 
   private takeRequest(): Request | undefined {

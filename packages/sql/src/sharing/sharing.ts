@@ -2,11 +2,11 @@ import { inScope } from '#core';
 import type { Connections } from '../connections.js';
 import type { Link } from '../link.js';
 import { type RowWrite, writeRow } from '../row-write.js';
+import { isSmall } from '../write-rows.js';
 import { Conduct } from './conduct.js';
 import { type Fate, Group } from './group.js';
 import type { Isolation } from './may-share.js';
 import { Member } from './member.js';
-import { isSmall } from './write-rows.js';
 
 /** A write to the log that needs no transaction, and goes with whichever commit leaves next. */
 export interface Rider {
@@ -24,6 +24,7 @@ const maxLanes = 4;
 /** How long those who come later wait behind a lone handler, and behind a group. */
 const soloLaneMs = 4;
 const groupLaneMs = 50;
+const doubtForMs = 60_000;
 
 /**
  * Decides who shares a commit. Nobody waits for company: whoever comes while a commit is under way goes with the next,
@@ -38,6 +39,7 @@ export class Sharing {
   /** Groups side by side can deadlock, which is worth risking only while they mostly wait on round trips. */
   private waitsOnRoundTrips = false;
   private scheduled = false;
+  private doubtsNoRowsUntil = -Infinity;
 
   constructor(readonly connections: Connections) {}
 
@@ -61,6 +63,16 @@ export class Sharing {
 
   get isBusy(): boolean {
     return this.lanes > 0 || this.waiting.length > 0;
+  }
+
+  get trustsNoRows(): boolean {
+    const { dialect, clock } = this.connections;
+    return dialect.trustsNoRows && clock.now() >= this.doubtsNoRowsUntil;
+  }
+
+  /** The database may have triggers that write for a statement which meets no row. */
+  doubtNoRows(): void {
+    this.doubtsNoRowsUntil = this.connections.clock.now() + doubtForMs;
   }
 
   enqueue(member: Member): void {

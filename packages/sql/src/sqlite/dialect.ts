@@ -1,5 +1,5 @@
 import { errorCode, errorMessage } from '#core';
-import sql, { empty, raw } from 'sql-template-tag';
+import { empty, raw } from 'sql-template-tag';
 import type { Dialect } from '../driver.js';
 import { migrationsIn } from '../migrations.js';
 import { insertOnConflict, transacting } from '../standard-sql.js';
@@ -22,19 +22,25 @@ export const sqliteDialect: Dialect = {
   text: (value) => value,
   insertIfAbsent: insertOnConflict(now),
   // There are no round trips to save.
-  async insertAll(run, { table, constants, cells, delays, rows }) {
-    const time = Number((await run(sql`SELECT ${now} AS now`)).rows[0]?.['now']);
-    const names = [...Object.keys(constants), 'created_at', 'updated_at', ...cells, ...delays];
-    const strings = [`INSERT INTO ${table} (${names.join(', ')}) VALUES (`, ...names.slice(1).map(() => ', '), ')'];
-    for (const row of rows) {
-      const times = delays.map((name) => (row.delays[name] === null ? null : time + Number(row.delays[name])));
-      await run({
-        strings,
-        values: [...Object.values(constants), time, time, ...cells.map((name) => row.cells[name]), ...times],
-      });
-    }
-    return time;
+  insertAll({ table, constants, cells, delays, rows }) {
+    const names = [...Object.keys(constants), ...cells, ...delays].join(', ');
+    const strings = [
+      `INSERT INTO ${table} (created_at, updated_at, ${names}) VALUES (${now.sql}, ${now.sql}, `,
+      ...[...Object.keys(constants), ...cells].slice(1).map(() => ', '),
+      ...delays.map(() => `, ${now.sql} + `),
+      ') RETURNING created_at AS now',
+    ];
+    return rows.map((row) => ({
+      strings,
+      values: [
+        ...Object.values(constants),
+        ...cells.map((name) => row.cells[name]),
+        ...delays.map((name) => row.delays[name]),
+      ],
+    }));
   },
+  // A trigger can write, and then skip the row.
+  trustsNoRows: false,
   migrating: transacting,
   isDeadlock: () => false,
   isRefusedCommit: (error) => errorCode(error).startsWith('SQLITE_CONSTRAINT'),

@@ -24,7 +24,7 @@ function count(connection: object, text: string): void {
 
 function textsOf(query: string | Query): string[] {
   if (typeof query === 'string') return query.split(';');
-  if (!query.sending) return [query.text ?? query.sql ?? ''];
+  if (!query.sending) return query.sql?.split(';') ?? [query.text ?? ''];
   return [...query.sending.leads, ...query.sending.statements.map(({ strings }) => strings[0] ?? '')];
 }
 

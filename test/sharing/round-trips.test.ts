@@ -1,0 +1,129 @@
+import { expect } from 'chai';
+import { Refusal } from 'tercet';
+import { storeKey } from '#core';
+import { lockWaiters } from '../sql/support/stores.js';
+import { describeOn, describeOnEachDatabase, open } from '../support/databases.js';
+import { httpService } from '../support/services.js';
+import { signal, until } from '../support/signals.js';
+import { steps } from '../support/steps.js';
+import { newChildId, parentOf, post } from '../support/wire.js';
+import { upTo } from './support.js';
+
+/** A service in stock, with a parent that calls every try its first. */
+async function stockOn(dialect, handlerOptions = {}) {
+  const stock = await httpService(dialect, 'stock', (journal) => steps(journal, handlerOptions));
+  const send = async (fields) =>
+    (await post(stock.address, JSON.stringify({ version: 1, service: 'stock', ...fields }))).body;
+  const tryOf = (id, name) => ({ op: 'try', id, handler: 'Steps.run', args: [name], timeoutMs: 60_000, first: true });
+  return {
+    ...stock,
+    parent: { ...parentOf(stock.address, 'stock', 'Steps.run'), try: (id, name) => send(tryOf(id, name)) },
+    tryAll: async (ids) => untilAnswered(ids.map((id, n) => tryOf(id, `${n}`))),
+    batch: async (requests) => (await send({ op: 'batch', requests })).replies,
+  };
+
+  async function untilAnswered(requests) {
+    const { replies } = await send({ op: 'batch', requests });
+    const again = (n) => send({ ...requests[n], first: undefined });
+    return Promise.all(replies.map((reply, n) => (reply.status === 'pending' ? again(n) : reply)));
+  }
+}
+
+describeOnEachDatabase('a try that claims to be new', (dialect) => {
+  it('gets the stored result if it is a repeat, and commits nothing more', async () => {
+    const { parent, instance, effects } = await stockOn(dialect);
+    const id = newChildId();
+    instance.tries.a = () => 'first';
+    await parent.try(id, 'a');
+    for (const second of [() => 'second', () => Promise.reject(new Refusal('no'))]) {
+      instance.tries.a = second;
+      expect(await parent.try(id, 'a')).to.include({ status: 'tried', result: 'first' });
+    }
+    expect(await effects()).to.eql(['try a']);
+  });
+
+  it('is refused after its cancel or when it is too old, and its company is not', async () => {
+    const { parent, tryAll, effects } = await stockOn(dialect);
+    const ids = [newChildId(), newChildId(), newChildId(Date.now() - 13 * 3_600_000), newChildId()];
+    await parent.cancel(ids[1]);
+    const replies = await tryAll(ids);
+    expect(replies.map(({ status, code }) => code ?? status)).to.eql([
+      'tried',
+      'branch-cancelled',
+      'transaction-too-old',
+      'tried',
+    ]);
+    expect(await effects()).to.have.members(['try 0', 'try 3']);
+  });
+
+  it('is not run as a repeat if its handler opted out of sharing', async () => {
+    const { parent, instance } = await stockOn(dialect, { shareCommits: false });
+    const id = newChildId();
+    let runs = 0;
+    instance.tries.a = () => ++runs;
+    expect([(await parent.try(id, 'a')).result, (await parent.try(id, 'a')).result, runs]).to.eql([1, 1, 1]);
+  });
+});
+
+describeOn(['mysql', 'postgres'], 'writes to the log that share a round trip', (dialect) => {
+  it('leave two round trips for a lone try, and two for its confirm', async () => {
+    const { parent, database } = await stockOn(dialect);
+    await parent.try(newChildId(), 'a');
+    const { connections } = database[storeKey].sharing;
+    const borrow = connections.borrow.bind(connections);
+    const sent: string[] = [];
+    connections.borrow = async () => {
+      const loan = await borrow();
+      const driver = loan.connection.client ?? loan.connection.connection;
+      const begin = loan.connection.begin.bind(loan.connection);
+      // Recovery's transactions are of another mode.
+      loan.connection.begin = (mode) => {
+        const counting = new Proxy(driver, {
+          get: (target, name) => {
+            if (mode === 'write' && (name === 'query' || name === 'execute')) sent.push(name);
+            return name !== 'constructor' && typeof target[name] === 'function'
+              ? target[name].bind(target)
+              : target[name];
+          },
+        });
+        loan.connection[loan.connection.client ? 'client' : 'connection'] = counting;
+        return begin(mode);
+      };
+      return loan;
+    };
+    const id = newChildId();
+    await parent.try(id, 'b');
+    expect(sent.splice(0)).to.have.length(2);
+    expect(await parent.confirm(id)).to.eql({ status: 'finished' });
+    expect(sent).to.have.length(2);
+  });
+
+  it('run no confirm whose row another replica has finished', async () => {
+    const { parent, database, effects } = await stockOn(dialect);
+    const id = newChildId();
+    await parent.try(id, 'a');
+    await database.sql`UPDATE tercet_branch SET state = 'confirmed', handled = 1, version = version + 1`;
+    expect(await parent.confirm(id)).to.eql({ status: 'finished' });
+    expect(await effects()).to.eql(['try a']);
+  });
+
+  it('go on without one whose row is locked', async () => {
+    const { url, tryAll, batch, effects } = await stockOn(dialect);
+    const ids = upTo(6).map(() => newChildId());
+    await tryAll(ids);
+    const rival = await open(url);
+    const [locked, released] = [signal(), signal()];
+    const holder = rival.transaction(async () => {
+      await rival.sql`SELECT id FROM tercet_branch WHERE service = 'stock' AND id = ${ids[3]} FOR UPDATE`;
+      await (locked.fire(), released.fired);
+    });
+    await locked.fired;
+    await batch(ids.map((id) => ({ op: 'confirm', id })));
+    const confirms = async () => (await effects()).filter((name) => name.startsWith('confirm'));
+    await until(async () => (await confirms()).length >= 5 && (await lockWaiters(rival)));
+    expect(await confirms()).to.have.members([0, 1, 2, 4, 5].map((n) => `confirm ${n}`));
+    released.fire();
+    await holder;
+    await until(async () => (await confirms()).length === 6);
+  });
+});
