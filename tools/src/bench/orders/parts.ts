@@ -53,11 +53,15 @@ export const farDatabase: Part = async (bench) => {
 };
 
 export const troubled: Part = async (bench) => {
-  const deployment = await deploy(bench, { variant: 'tercet' });
+  // Each has its own processes, since a handler's past trouble makes it cautious, and would slow the clean rate too.
+  const entry = async (how: Omit<Entry, 'deployment'>): Promise<Entry> => ({
+    ...how,
+    deployment: await deploy(bench, { variant: 'tercet' }, how),
+  });
   const { clean, refusals, slow } = await race(bench, {
-    clean: { deployment },
-    refusals: { deployment, load: { ...busy, refusedShare: 0.2 } },
-    slow: { deployment, trouble: { slowShare: 0.01 } },
+    clean: await entry({}),
+    refusals: await entry({ load: { ...busy, refusedShare: 0.2 } }),
+    slow: await entry({ trouble: { slowShare: 0.01 } }),
   });
   return [
     { name: '20% refused, share of the clean rate', value: refusals.perSecond / clean.perSecond, atLeast: 0.7 },

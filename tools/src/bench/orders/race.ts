@@ -29,9 +29,10 @@ export const busy = { inFlight: 64 };
 /** Connections that fell idle during the others' turns are opened again in this time. */
 const leadInSeconds = 0.5;
 
-export async function deploy(bench: Bench, build: Build): Promise<Deployment> {
+export async function deploy(bench: Bench, build: Build, warmUp: Omit<Entry, 'deployment'> = {}): Promise<Deployment> {
   const deployment = await Deployment.start(build, await Ledgers.create(bench.serverUrl, bench.cleanup), bench.cleanup);
-  await deployment.sample({ ...busy, seconds: bench.warmUpSeconds });
+  await deployment.misbehave(warmUp.trouble ?? {});
+  await deployment.sample({ ...(warmUp.load ?? busy), seconds: bench.warmUpSeconds });
   return deployment;
 }
 
