@@ -23,6 +23,7 @@ export async function participate(replica: Replica, request: TryRequest, route?:
     } else {
       // This run may have failed only because another run of the same try got there first.
       const rival = await host.log.read(id).catch(() => undefined);
+      if (!rival) phaseTwo.recent.keepNone(id);
       if (rival && (rival.token !== null || outcome.error instanceof SupersededError)) return answerFrom(rival);
     }
     // Safe even if the verdict did commit: the parent will not keep this child.

@@ -56,9 +56,10 @@ export class PhaseTwo {
     try {
       if (decision === 'cancel') running.get(id)?.end(cancelled(id));
       const recent = this.recent.take(id);
-      const reply = recent && (await this.drive(recent, decision));
+      const reply = typeof recent === 'object' && (await this.drive(recent, decision));
       if (reply && reply !== gone) return reply;
-      const row = (await host.log.read(id)) ?? (decision === 'cancel' ? await raiseFence(host, id) : undefined);
+      const stored = recent === 'none' && decision === 'cancel' ? undefined : await host.log.read(id);
+      const row = stored ?? (decision === 'cancel' ? await raiseFence(host, id) : undefined);
       if (row) {
         assertAllowed(row, decision);
         return await this.drive(row, decision);

@@ -5,23 +5,32 @@ const maxRows = 4096;
 const maxRowLength = 2048;
 
 /**
- * The rows of leaves that were tried here and await their decision, which then needs no read. It only saves work: a row
- * that has changed meanwhile loses its compare-and-set.
+ * What this replica knows of leaves that were tried here and await their decision, which then needs no read. It only
+ * saves work: a row that has changed or appeared meanwhile wins the compare-and-set or the insert.
  */
 export class RecentRows {
-  private readonly rows = new Map<string, BranchRecord>();
+  private readonly rows = new Map<string, BranchRecord | 'none'>();
 
   keep(row: BranchRecord): void {
     const length = (row.args?.length ?? 0) + (row.result?.length ?? 0) + (row.saved?.length ?? 0);
     if (row.state !== 'tried' || row.children.length > 0 || row.external || length > maxRowLength) return;
-    // Those whose decisions went to other replicas.
-    if (this.rows.size >= maxRows) this.rows.clear();
-    this.rows.set(row.id, row);
+    this.set(row.id, row);
   }
 
-  take(id: string): BranchRecord | undefined {
+  /** Its try failed and left no row. */
+  keepNone(id: string): void {
+    this.set(id, 'none');
+  }
+
+  take(id: string): BranchRecord | 'none' | undefined {
     const row = this.rows.get(id);
     this.rows.delete(id);
     return row;
+  }
+
+  private set(id: string, row: BranchRecord | 'none'): void {
+    // Those whose decisions went to other replicas.
+    if (this.rows.size >= maxRows) this.rows.clear();
+    this.rows.set(id, row);
   }
 }

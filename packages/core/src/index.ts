@@ -8,6 +8,7 @@ export * from './codec.js';
 export * from './database.js';
 export * from './errors.js';
 export * from './failure.js';
+export * from './gathering.js';
 export * from './ids.js';
 export * from './limits.js';
 export * from './message.js';

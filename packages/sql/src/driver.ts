@@ -62,6 +62,7 @@ export interface Guards {
     readonly boundLockWaits: Statement;
     /** Fails if a trigger or a rule could have written for a statement that reported no row. */
     readonly noHiddenWrites: Statement;
+    isHiddenWrite(error: unknown): boolean;
     /** Makes the update, and fails unless it changed that many rows. */
     update(write: Statement, rows: number): Statement;
   };

@@ -2,6 +2,9 @@ import { type Clock, limits } from '#core';
 
 /** How long those that are ready wait for the rest of their batch. */
 const lingerMs = 10;
+/** And for the last few, which are more likely slow than on their way. */
+const stragglerMs = 3;
+const stragglerShare = 1 / 16;
 
 const pending = '{"status":"pending"}';
 const unavailable = '{"status":"unavailable"}';
@@ -17,15 +20,20 @@ export function answerBatch(clock: Clock, answers: readonly Promise<string>[]): 
     let failures = 0;
     // In characters, which take up to three bytes each.
     let room = limits.valueBytes;
-    let clearTimer: (() => void) | undefined;
+    const stragglers = Math.round(answers.length * stragglerShare);
+    const timers: (() => void)[] = [];
+    const leave = (): void => resolve([...replies]);
     const take = (index: number, reply: string): void => {
       if (reply.length <= room || room === limits.valueBytes) {
         replies[index] = reply;
         room -= reply.length;
       }
-      if (--unanswered > 0) return void (clearTimer ??= clock.after(lingerMs, () => resolve([...replies])));
-      clearTimer?.();
-      resolve(replies);
+      if (--unanswered === 0) {
+        for (const clear of timers) clear();
+        return resolve(replies);
+      }
+      if (unanswered === answers.length - 1) timers.push(clock.after(lingerMs, leave));
+      if (unanswered === stragglers) timers.push(clock.after(stragglerMs, leave));
     };
     answers.forEach((answer, index) => {
       answer.then(

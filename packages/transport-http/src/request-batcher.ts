@@ -1,4 +1,4 @@
-import { type Clock, inScope, limits, PeerRejectedError, PeerUnavailableError, type TimeLimit } from '#core';
+import { type Clock, Gathering, limits, PeerRejectedError, PeerUnavailableError, type TimeLimit } from '#core';
 import type { z } from 'zod';
 import { batchReplySchema, readFields, toMessage, type WireError, writeMessage } from './wire.js';
 
@@ -18,28 +18,33 @@ interface Asking {
   readonly reject: (error: unknown) => void;
 }
 
-/** Sends one peer the requests of one turn of the event loop together. Nothing waits for company. */
+/** Sends one peer the requests that have gathered as one. */
 export class RequestBatcher {
   private readonly queue: Asking[] = [];
+  private readonly gathering: Gathering;
   private singlyUntil = -Infinity;
 
   constructor(
     private readonly peer: string,
     private readonly clock: Clock,
     private readonly exchange: Exchange,
-  ) {}
+  ) {
+    this.gathering = new Gathering(clock, () => this.flush());
+  }
 
   /** @param asRepeat Gives the fields to send in their place, once the peer has seen these. */
   ask<Reply>(fields: string, schema: z.ZodType<Reply>, limit: TimeLimit, asRepeat?: () => string): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const asking = { fields, asRepeat, schema, limit, resolve: resolve as Asking['resolve'], reject };
       if (fields.length > maxBatchedLength || this.clock.now() < this.singlyUntil) return this.send([asking]);
-      if (this.queue.push(asking) === 1) inScope(undefined, () => this.clock.after(0, () => this.flush()));
+      this.gathering.note(this.queue.push(asking));
     });
   }
 
-  private flush(): void {
+  private flush(): number {
+    const { length } = this.queue;
     while (this.queue.length > 0) this.send(this.queue.splice(0, limits.requestBatch));
+    return length;
   }
 
   private send(all: readonly Asking[]): void {

@@ -7,6 +7,10 @@ function failIf(condition: string, text: string): string {
   return `CAST(CASE WHEN ${condition} THEN 'tercet: ${text}' END AS INTEGER)`;
 }
 
+function isFailure(error: unknown, text: string): boolean {
+  return errorCode(error) === '22P02' && errorMessage(error).includes(`tercet: ${text}`);
+}
+
 /** Runs `write` as `written`. `rest` is what follows it, in two pieces with `value` between. */
 function checked({ strings, values }: Statement, [before, after = '']: readonly string[], value: number): Statement {
   const pieces = [...strings, after];
@@ -26,18 +30,19 @@ const timeCheck = `) SELECT max(now) AS now, ${failIf(isLate, 'late')} FROM writ
 const mayWriteUnseen = `
   EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgtype & 24 <> 0 AND tgtype & 67 <> 1)
   OR EXISTS (SELECT FROM pg_catalog.pg_rewrite WHERE ev_type IN ('2', '4') AND oid >= 16384)`;
+const hiddenWrite = 'a trigger or a rule may have written';
 
 export const postgresGuards: Guards = {
   insert: (write, notAfter) => [checked(write, timeCheck, notAfter)],
   whyUnmade(error) {
-    const code = errorCode(error);
     // A deferred constraint of the application's fails with this code too, at the COMMIT.
-    if (code === '23505' && (error as { table?: string }).table === 'tercet_branch') return 'beaten';
-    return code === '22P02' && errorMessage(error).includes('tercet: late') ? 'late' : undefined;
+    if (errorCode(error) === '23505' && (error as { table?: string }).table === 'tercet_branch') return 'beaten';
+    return isFailure(error, 'late') ? 'late' : undefined;
   },
   shared: {
     boundLockWaits: sql`SET LOCAL lock_timeout = 200`,
-    noHiddenWrites: sql`SELECT ${raw(failIf(mayWriteUnseen, 'a trigger or a rule may have written'))}`,
+    noHiddenWrites: sql`SELECT ${raw(failIf(mayWriteUnseen, hiddenWrite))}`,
+    isHiddenWrite: (error) => isFailure(error, hiddenWrite),
     update: (write, rows) => checked(write, rowsCheck, rows),
   },
 };

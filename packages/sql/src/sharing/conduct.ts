@@ -41,7 +41,7 @@ export class Conduct {
 
   /** An undo wastes all that is behind it in the pipeline. */
   get maxPipelined(): number {
-    return this.needsSavepoint ? 8 : this.wasUndoneLately ? 24 : Infinity;
+    return this.needsSavepoint ? 8 : Infinity;
   }
 
   get betterAlone(): boolean {

@@ -11,13 +11,13 @@ import type { Rider, Sharing } from './sharing.js';
 export type Fate = 'committed' | 'undone' | 'apart' | { readonly unknown: unknown };
 
 // Time is counted in ticks, which stand still while the whole process does.
-const tickMs = 4;
+const tickMs = 2;
 /** After this, handlers that have not started go to another group. */
-const lastStartTick = 12;
+const lastStartTick = 48 / tickMs;
 /** After this, the running handler gets no more statements. */
-const lastStatementTick = 25;
+const lastStatementTick = 100 / tickMs;
 /** After this, a statement that others are waiting behind is stopped. */
-const giveUpTick = 50;
+const giveUpTick = 200 / tickMs;
 
 /** One physical transaction, in which handlers take turns. Nobody hears how its own ended until this one has. */
 export class Group {
@@ -57,7 +57,7 @@ export class Group {
       if (fate === 'committed') await this.commit();
     } catch (error) {
       fate = link.commitSent ? { unknown: error } : 'apart';
-      if (this.trustedNoRows) sharing.doubtNoRows();
+      if (sharing.connections.guards?.shared?.isHiddenWrite(error)) sharing.doubtNoRows();
     }
     this.clearTimer?.();
     sharing.noteGroup(this.played.length, this.pipeline.roundTrips);

@@ -1,4 +1,4 @@
-import { inScope } from '#core';
+import { Gathering } from '#core';
 import type { Connections } from '../connections.js';
 import type { Link } from '../link.js';
 import { type RowWrite, writeRow } from '../row-write.js';
@@ -27,8 +27,8 @@ const groupLaneMs = 50;
 const doubtForMs = 60_000;
 
 /**
- * Decides who shares a commit. Nobody waits for company: whoever comes while a commit is under way goes with the next,
- * and a handler that finds itself alone gets an ordinary transaction.
+ * Decides who shares a commit. Whoever comes while a commit is under way goes with the next, and a handler that finds
+ * itself alone gets an ordinary transaction.
  */
 export class Sharing {
   isolation: Isolation = 'fresh';
@@ -38,10 +38,16 @@ export class Sharing {
   private lanes = 0;
   /** Groups side by side can deadlock, which is worth risking only while they mostly wait on round trips. */
   private waitsOnRoundTrips = false;
-  private scheduled = false;
+  private readonly gathering: Gathering;
   private doubtsNoRowsUntil = -Infinity;
 
-  constructor(readonly connections: Connections) {}
+  constructor(readonly connections: Connections) {
+    this.gathering = new Gathering(connections.clock, () => {
+      const { queued } = this;
+      while (this.mayStart) this.start();
+      return queued;
+    });
+  }
 
   /** `handler` names the code that will run, so that its past conduct can be held against it. */
   join(handler: string): Link {
@@ -108,22 +114,18 @@ export class Sharing {
     return writeRow((statement) => this.connections.autocommit(statement), write);
   }
 
+  private get queued(): number {
+    return this.waiting.length + this.riders.length;
+  }
+
   private get mayStart(): boolean {
     const { lanes, waiting } = this;
-    if (lanes === 0) return waiting.length + this.riders.length > 0;
+    if (lanes === 0) return this.queued > 0;
     return this.waitsOnRoundTrips && lanes < maxLanes && waiting.length >= crowd;
   }
 
-  /** At the end of the event loop's turn, when all that one request or one commit set off has arrived. */
   private schedule(): void {
-    if (this.scheduled || !this.mayStart) return;
-    this.scheduled = true;
-    inScope(undefined, () =>
-      this.connections.clock.after(0, () => {
-        this.scheduled = false;
-        while (this.mayStart) this.start();
-      }),
-    );
+    if (this.mayStart) this.gathering.note(this.queued);
   }
 
   private start(): void {
