@@ -15,7 +15,7 @@ export {
   logFields,
   Saga,
   SagaStep,
-  type StuckBranch,
+  type StuckWork,
   Tcc,
   tccAction,
 } from '#participant';

@@ -36,7 +36,7 @@ describeOnEachDatabase('an answer that comes after its attempt timed out', (dial
     s.script.partner = (_, { attempt }) => (attempt === 1 ? slow.fired : Promise.reject(new Refusal('no')));
     expect(await (await s.pay()).wait(longMs)).to.include({ status: 'refused' });
     slow.fire('receipt');
-    expect(await flagged.fired).to.include({ reason: 'late-answer' });
+    expect(await flagged.fired).to.include({ kind: 'call', reason: 'late-answer' });
     expect(await s.effects()).to.eql(['refused A no']);
   }).timeout(15_000);
 

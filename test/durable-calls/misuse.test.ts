@@ -63,7 +63,7 @@ describe('a misused durable call', () => {
     const results = [new Response('ok'), 'x'.repeat(2 ** 24), 'receipt'];
     s.script.partner = (_, { attempt }) => results[attempt - 1];
     expect(await (await s.pay()).wait(longMs)).to.eql({ status: 'done', result: 'receipt' });
-    expect(flags.map(({ reason, attempts }) => [reason, attempts])).to.eql([['stuck-call', 1]]);
+    expect(flags.map(({ reason, attempts }) => [reason, attempts])).to.eql([['stuck', 1]]);
     expect(JSON.stringify(s.tercet.lines)).to.include('Cannot store the result of Orders.pay');
   });
 

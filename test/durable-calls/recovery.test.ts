@@ -78,7 +78,8 @@ describeOnEachDatabase('the recovery of a durable call', (dialect) => {
     s.script.partner = (_, { attempt }) => (attempt < 5 ? Promise.reject(new Error('card 4111')) : 'receipt');
     expect(await (await s.pay('A', 'card 4111')).wait(longMs)).to.include({ status: 'done' });
     expect(flags).to.have.length(1);
-    expect(flags[0]).to.include({ reason: 'stuck-call', handler: 'Orders.pay', branchId: s.script.sent[0].id });
+    expect(flags[0]).to.include({ kind: 'call', reason: 'stuck', handler: 'Orders.pay', callId: s.script.sent[0].id });
+    expect(flags[0]).to.not.have.any.keys('transactionId', 'branchId');
     expect(JSON.stringify(s.tercet.lines)).not.to.include('4111');
   });
 
@@ -91,7 +92,7 @@ describeOnEachDatabase('the recovery of a durable call', (dialect) => {
     await s.makeDue();
     const flagged = signal<any>();
     await s.replica({ name: 'renamed' }, { ...everySecond, leaseMs: 1, onStuck: flagged.fire });
-    expect(await flagged.fired).to.include({ reason: 'stuck-call', handler: 'Bills.pay' });
+    expect(await flagged.fired).to.include({ kind: 'call', reason: 'stuck', handler: 'Bills.pay' });
     const mended = await s.replica({ name: 'renamed', aliases: ['Bills.pay'] });
     const repeat = await mended.pay('A', 'shield');
     expect(repeat).to.deep.include({ joined: true, argument: { id: 'A', prize: 'sword' } });

@@ -17,7 +17,12 @@ describeOnEachDatabase('the outbox', (dialect) => {
     await until(async () => (await before.database.sql`SELECT 1 FROM tercet_outbox WHERE attempts > 3`).rowCount);
     await before.tercet.stop();
     expect(before.stuck).to.have.length(1);
-    expect(before.stuck[0]).to.include({ reason: 'stuck', code: 'unroutable', messageId, topic: 'order.placed' });
+    expect(before.stuck[0]).to.deep.include({
+      reason: 'stuck',
+      error: { code: 'unroutable' },
+      messageId,
+      topic: 'order.placed',
+    });
     expect(await (await replica(before, noting)).effectsWhen(1)).to.eql(['early']);
   });
 

@@ -57,6 +57,11 @@ describeOnEachDatabase('an external try', (dialect) => {
     expect(await failureOf(s.run('root'))).to.include({ code: 'try-timeout' });
     await until(async () => (await s.effects()).includes('cancel root'));
     release.fire();
-    expect(await flagged.fired).to.include({ reason: 'late-try', handler: 'Steps.run', service: 'shop' });
+    expect(await flagged.fired).to.include({
+      kind: 'branch',
+      reason: 'late-try',
+      handler: 'Steps.run',
+      service: 'shop',
+    });
   });
 });

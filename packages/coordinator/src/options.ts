@@ -17,7 +17,7 @@ import {
   type HandlerContainer,
   hasHandlers,
   type Logger,
-  type StuckBranch,
+  type StuckWork,
 } from '#participant';
 import { validate as isCron } from 'node-cron';
 import { z } from 'zod';
@@ -69,8 +69,8 @@ export interface TercetOptions {
   migrate?: boolean;
   /** A pino logger. Default: a new one, on standard output. */
   logger?: Logger;
-  /** Called when a branch is flagged as needing a person. */
-  onStuck?: (branch: StuckBranch) => unknown;
+  /** Called when a branch or a durable call is flagged as needing a person. */
+  onStuck?: (work: StuckWork) => unknown;
   /** Called when every confirm and cancel of a transaction that this service started has run. A crash can skip it. */
   onFinished?: (transaction: FinishedTransaction) => unknown;
   /** A prom-client registry, to which Tercet adds its metrics. Several services may share one. */

@@ -26,8 +26,8 @@ export interface StuckMessage {
   /** Its consumer or, when stuck, where it is being sent. */
   readonly handler: string;
   readonly attempts: number;
-  /** Of the last error. */
-  readonly code: string;
+  /** The last one. Its message, which may quote the body, is only in the row. */
+  readonly error: { readonly code: string };
 }
 
 export interface MessagingSettings extends Pick<MessagingOptions, 'broker' | 'onStuck'> {

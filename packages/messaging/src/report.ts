@@ -21,9 +21,9 @@ export function reportStuck(
   { host: { reporter, settings } }: Replica,
   { onStuck }: MessagingSettings,
   row: MessageRecord,
-  { reason, code }: Pick<StuckMessage, 'reason' | 'code'>,
+  { reason, code }: { reason: StuckMessage['reason']; code: string },
 ): void {
-  const fields = { ...describeMessage(row), reason, code, attempts: row.attempts + 1 };
+  const fields = { ...describeMessage(row), reason, error: { code }, attempts: row.attempts + 1 };
   reporter.error(lines[reason], fields);
   reporter.callHook('onStuck', onStuck, { service: settings.service, ...fields }, describeMessage(row));
 }

@@ -6,19 +6,30 @@ export interface Logger {
   error(fields: object, message: string): void;
 }
 
-/** A branch that needs a person's attention. */
-export interface StuckBranch {
+/** Work that needs a person's attention. */
+export type StuckWork = StuckBranch | StuckCall;
+
+interface StuckBranch {
+  readonly kind: 'branch';
   readonly service: string;
   readonly transactionId: string;
   readonly branchId: string;
   readonly handler: string;
   /**
    * `stuck`: its confirm, its cancel or a child keeps failing, and is still retried. `in-doubt`: it was tried, and has
-   * not heard the decision. `late-try`: its external try ended after its cancel ran. The rest are about a durable
-   * call, whose id stands for both ids. `stuck-call`: it keeps failing, and is still retried. `late-answer`: the partner
-   * said yes after its refusal had been stored.
+   * not heard the decision. `late-try`: its external try ended after its cancel ran.
    */
-  readonly reason: Flag | 'stuck-call' | 'late-answer';
+  readonly reason: Flag;
+  readonly attempts: number;
+}
+
+export interface StuckCall {
+  readonly kind: 'call';
+  readonly service: string;
+  readonly callId: string;
+  readonly handler: string;
+  /** `stuck`: it keeps failing, and is still retried. `late-answer`: the partner said yes after its no was stored. */
+  readonly reason: 'stuck' | 'late-answer';
   readonly attempts: number;
 }
 
@@ -33,15 +44,18 @@ export interface FinishedTransaction {
 }
 
 export interface Hooks {
-  readonly onStuck?: ((branch: StuckBranch) => unknown) | undefined;
+  readonly onStuck?: ((work: StuckWork) => unknown) | undefined;
   readonly onFinished?: ((transaction: FinishedTransaction) => unknown) | undefined;
 }
 
-const flagMessages: Record<StuckBranch['reason'], string> = {
+const branchMessages: Record<StuckBranch['reason'], string> = {
   stuck: 'A branch is stuck, and is still being retried. Its row has the last error.',
   'in-doubt': "A branch is in doubt: it has not heard its root's decision. Check the initiator.",
   'late-try': 'An external try ended after its cancel ran. Check the outside system for what it left.',
-  'stuck-call': 'A durable call is stuck, or no replica has its method. Its row has the last error.',
+};
+
+const callMessages: Record<StuckCall['reason'], string> = {
+  stuck: 'A durable call is stuck, or no replica has its method. Its row has the last error.',
   'late-answer': 'A partner accepted a durable call that it had refused. Check the partner for what it did.',
 };
 
@@ -86,10 +100,17 @@ export class Reporter {
     this.write('error', fields, message);
   }
 
-  flagged(branch: Omit<StuckBranch, 'service'>): void {
-    this.error(flagMessages[branch.reason], branch);
+  flagged(branch: Omit<StuckBranch, 'kind' | 'service'>): void {
+    this.error(branchMessages[branch.reason], branch);
     const { transactionId, branchId } = branch;
-    this.callHook('onStuck', this.hooks.onStuck, { service: this.service, ...branch }, { transactionId, branchId });
+    const work: StuckWork = { kind: 'branch', service: this.service, ...branch };
+    this.callHook('onStuck', this.hooks.onStuck, work, { transactionId, branchId });
+  }
+
+  flaggedCall(call: Omit<StuckCall, 'kind' | 'service'>): void {
+    this.error(callMessages[call.reason], call);
+    const work: StuckWork = { kind: 'call', service: this.service, ...call };
+    this.callHook('onStuck', this.hooks.onStuck, work, { callId: call.callId });
   }
 
   finished({ id, handler, key, state }: BranchRecord): void {

@@ -9,7 +9,7 @@ import {
   type Mishap,
   toFailure,
 } from '#core';
-import type { StuckBranch } from '#participant';
+import type { StuckCall } from '#participant';
 import { retryDelayMs } from '../lane.js';
 import { askPartner } from './ask-partner.js';
 import type { CallMethod } from './call-methods.js';
@@ -110,7 +110,7 @@ export class CallLane {
     const what = call.state === 'pending' ? 'A durable call has no answer' : "A durable call's handler failed";
     const fields = { callId, handler, attempts, error: loggableError(error) };
     reporter.warn(`${what}, and will be retried. Its row has the error's message.`, fields);
-    if (stuck && !call.stuck) reportCall(this.replica, call, 'stuck-call');
+    if (stuck && !call.stuck) reportCall(this.replica, call, 'stuck');
   }
 }
 
@@ -118,8 +118,8 @@ function judgeAnswer(answer: Answer): Mishap | undefined {
   return answer.state === 'declined' ? { result: 'refused', code: answer.refusal.code } : undefined;
 }
 
-export function reportCall({ host }: Replica, call: CallRecord, reason: StuckBranch['reason']): void {
+export function reportCall({ host }: Replica, call: CallRecord, reason: StuckCall['reason']): void {
   const { id, handler, attempts } = call;
   if (reason === 'late-answer') host.observer?.incident(reason);
-  host.reporter.flagged({ transactionId: id, branchId: id, handler, reason, attempts });
+  host.reporter.flaggedCall({ callId: id, handler, reason, attempts });
 }

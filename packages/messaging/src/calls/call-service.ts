@@ -67,7 +67,7 @@ export class CallService implements Attachment {
         claim: ({ handlers, orphanAfterMs, limit }) => log.flagOrphans(handlers, orphanAfterMs, limit),
         prune: (limit) => log.prune(limit),
       },
-      run: async (call) => reportCall(replica, call, 'stuck-call'),
+      run: async (call) => reportCall(replica, call, 'stuck'),
     });
   }
 }
