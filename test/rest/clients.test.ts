@@ -80,7 +80,7 @@ for (const [client, post] of Object.entries(clients)) {
     });
 
     it('reads a failure from the body as the caller says, and leaves a good body to be read', async () => {
-      const order = await orderService({ stock: stock.address }, { failure: (body) => body.run > 1 && 'too-late' });
+      const order = await orderService({ stock: stock.address }, { refusal: (body) => body.run > 1 && 'too-late' });
       expect(await order.inTry(() => reserve(order))).to.eql({ reserved: 1, run: 1 });
       const error = await failureOf(order.inTry(() => reserve(order)));
       expect(error).to.be.instanceOf(Refusal).and.include({ code: 'too-late' });

@@ -15,16 +15,16 @@ export interface InterceptOptions {
   /** Which of a try's requests to peers are participants. Default: all but GET, HEAD, OPTIONS, TRACE and QUERY. */
   enlist?: (request: { readonly method: string; readonly url: URL }) => boolean;
   /**
-   * Reads a failure from the body of a 2xx, which is parsed if it is JSON. Give a code, or `true`, to cancel the call
+   * Reads a refusal from the body of a 2xx, which is parsed if it is JSON. Give a code, or `true`, to cancel the call
    * and throw a `Refusal`.
    */
   // oxlint-disable-next-line typescript/no-explicit-any -- as the clients type a body
-  failure?: (body: any) => string | number | boolean | null | undefined;
+  refusal?: (body: any) => string | number | boolean | null | undefined;
 }
 
 const schema = optionsObject({
   enlist: callback<InterceptOptions['enlist']>().optional(),
-  failure: callback<InterceptOptions['failure']>().optional(),
+  refusal: callback<InterceptOptions['refusal']>().optional(),
 });
 
 export function toInterceptOptions(owner: string, options: InterceptOptions = {}): InterceptOptions {
@@ -78,7 +78,7 @@ export class Enlister {
       const timeoutMs = Math.max(1, Math.floor(limit.remainingMs));
       const { header, seal } = this.#sign(handler, { service, id, timeoutMs, method, path, traceparent });
       const reply = await send(header, limit.signal);
-      await assertTried(reply, seal, `${handler} in ${service}`, options.failure);
+      await assertTried(reply, seal, `${handler} in ${service}`, options.refusal);
       ({ response } = reply);
     };
     const { caller } = currentScope() as Scope;

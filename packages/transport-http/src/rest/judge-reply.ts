@@ -20,12 +20,12 @@ export async function assertTried(
   reply: RouteReply,
   seal: Seal,
   route: string,
-  failure: InterceptOptions['failure'],
+  refusal: InterceptOptions['refusal'],
 ): Promise<void> {
   const receipt = readReceipt(seal, reply.header(receiptHeader));
   const error =
     receipt?.status === 'tried' && isSuccess(reply)
-      ? await failureInBody(reply, route, failure)
+      ? await refusalInBody(reply, route, refusal)
       : await failureOf(reply, receipt, route);
   if (!error) return;
   // Hidden from loggers, to which an axios response shows its request's credentials.
@@ -33,12 +33,12 @@ export async function assertTried(
   throw error;
 }
 
-async function failureInBody(
+async function refusalInBody(
   reply: RouteReply,
   route: string,
-  failure: InterceptOptions['failure'],
+  refusal: InterceptOptions['refusal'],
 ): Promise<Error | undefined> {
-  const code = failure?.(parsed(await reply.body()));
+  const code = refusal?.(parsed(await reply.body()));
   if (!code) return undefined;
   return new Refusal(code === true ? 'refused' : String(code), `${route} reported a failure in its body.`);
 }
