@@ -99,13 +99,30 @@ export class Table {
     });
   }
 
-  prune(limit: number): Promise<number> {
+  /** Gives how many rows it deleted, which is under `limit` only if no more can go. */
+  async prune(limit: number): Promise<number> {
+    for (let deleted = 0; ;) {
+      const { gone, spared } = await this.pruneOnce(limit - deleted);
+      deleted += gone;
+      if (spared === 0) return deleted;
+    }
+  }
+
+  /** A late try waits for a person. It leaves the prune index, so that it is met only once, until it is resolved. */
+  private pruneOnce(limit: number): Promise<{ gone: number; spared: number }> {
+    const { dialect, name } = this;
     return this.withPassed('prune_at', async (run, _now, passed) => {
       const { rows } = await run(sql`
-        SELECT id FROM ${this.name} WHERE ${passed} ORDER BY prune_at ${this.lockFirst(limit)}`);
-      if (rows.length > 0)
-        await run(sql`DELETE FROM ${this.dialect.deleteByKey(this.name, paddedIds(rows))} WHERE ${this.these(rows)}`);
-      return rows.length;
+        SELECT id, flag FROM ${name} WHERE ${passed} ORDER BY prune_at ${this.lockFirst(limit)}`);
+      const isLate = (row: Row): boolean => String(row['flag']) === 'late-try';
+      const [late, rest] = [rows.filter(isLate), rows.filter((row) => !isLate(row))];
+      if (late.length > 0) {
+        await run(sql`UPDATE ${dialect.updateByKey(name)} SET prune_at = NULL WHERE ${this.these(late)}`);
+      }
+      if (rest.length > 0) {
+        await run(sql`DELETE FROM ${dialect.deleteByKey(name, paddedIds(rest))} WHERE ${this.these(rest)}`);
+      }
+      return { gone: rest.length, spared: late.length };
     });
   }
 
