@@ -39,11 +39,37 @@ export async function readBacklog(connections: Connections, service: string): Pr
 
 async function readLanes(table: MessageTable, since: string): Promise<Map<string, Pile>> {
   const piles = new Map<string, Pile>();
-  for (const lane of await table.lanes()) {
+  for (const lane of await busyLanes(table)) {
     const rows = sql`${table.is('handler', lane)} AND ${isScheduled} ORDER BY due_at`;
     piles.set(lane, await readPile(table, 'due', rows, since));
   }
   return piles;
+}
+
+/** MySQL's indexes keep the finished rows too, so one query for the next lane with work would walk them all. */
+async function busyLanes(table: MessageTable): Promise<string[]> {
+  if (table.dialect.name !== 'mysql') return table.lanes();
+  const busy: string[] = [];
+  for (const lane of await everyLane(table)) {
+    const query = sql`
+      SELECT id FROM ${table.indexed('due')} WHERE ${table.mine} AND ${table.is('handler', lane)} AND ${isScheduled} LIMIT 1`;
+    if ((await table.within(undefined, (run) => run(query))).rowCount > 0) busy.push(lane);
+  }
+  return busy;
+}
+
+/** The lanes of a table of messages on MySQL, with work or not: one step along the index for each. */
+export function everyLane(table: Table): Promise<string[]> {
+  return table.within(undefined, async (run) => {
+    const lanes: string[] = [];
+    for (;;) {
+      const { rows } = await run(sql`
+        SELECT handler FROM ${table.indexed('due')}
+        WHERE ${table.mine} AND handler > ${table.bind(lanes.at(-1) ?? '')} ORDER BY handler LIMIT 1`);
+      if (!rows[0]) return lanes;
+      lanes.push(String(rows[0]['handler']));
+    }
+  });
 }
 
 /** @param since The column from which a row's wait counts. It may lie ahead, as a delayed message's does. */

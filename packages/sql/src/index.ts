@@ -1,4 +1,5 @@
-export { keyHash, toBranchRecord } from './branch-columns.js';
+export { everyLane } from './backlog.js';
+export { keyHash, newRowColumns, toBranchRecord } from './branch-columns.js';
 export { neverMs } from './branch-log.js';
 export { dialectNamed, parseDatabaseUrl } from './database-url.js';
 export type { Driver, DriverConnection, DriverResult, TransactionMode } from './driver.js';

@@ -15,7 +15,7 @@ export async function countLive(ledger: Ledger): Promise<Count> {
     const groups = await ledger.select(sql`
       SELECT state, flag, counted, COUNT(*) AS n, MIN(created_at) AS oldest FROM (
         SELECT state, flag, created_at, CASE WHEN ${raw(set.only ?? '1 = 1')} THEN 1 ELSE 0 END AS counted
-        FROM ${ledger.live(set)} ${upTo(maxLiveRows)}
+        FROM ${await ledger.live(set)} ${upTo(maxLiveRows)}
       ) t GROUP BY state, flag, counted`);
     capped ||= sum(groups.map((group) => Number(group['n']))) === maxLiveRows;
     for (const group of groups.filter(({ counted }) => Number(counted) === 1)) {

@@ -7,6 +7,8 @@ export interface LiveSet {
   readonly column: string;
   /** Leaves out the rows that an earlier set has. */
   readonly only?: string;
+  /** The index has the handler before the column. */
+  readonly byLane?: boolean;
 }
 
 export interface Layout {
@@ -22,6 +24,7 @@ export interface Layout {
 }
 
 const due = { index: 'due', column: 'due_at' };
+const dueInLane = { ...due, byLane: true };
 const held = { index: 'held', column: 'held_by' };
 const waiting = { index: 'line', column: 'line', only: 'due_at IS NULL' };
 
@@ -39,7 +42,7 @@ export const layouts: Record<Kind, Layout> = {
     table: 'tercet_outbox',
     unfinished: ['held', 'pending'],
     finished: ['sent', 'dropped'],
-    live: [due, held, waiting],
+    live: [dueInLane, held, waiting],
     keyColumn: 'ordering_key',
     columns: 'ordering_key, topic, message_id, held_by',
     values: ['body'],
@@ -48,7 +51,7 @@ export const layouts: Record<Kind, Layout> = {
     table: 'tercet_inbox',
     unfinished: ['pending', 'dead', 'parked'],
     finished: ['done'],
-    live: [{ index: 'flag', column: 'flag' }, due, waiting],
+    live: [{ index: 'flag', column: 'flag' }, dueInLane, waiting],
     keyColumn: 'ordering_key',
     columns: 'ordering_key, topic, message_id',
     values: ['body'],

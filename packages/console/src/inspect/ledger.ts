@@ -1,5 +1,5 @@
 import { storeKey } from '#core';
-import type { Row, SqlDatabase, SqlStore, Table } from '#sql';
+import { everyLane, type Row, type SqlDatabase, type SqlStore, type Table } from '#sql';
 import sql, { raw, type Sql } from 'sql-template-tag';
 import { type Layout, layouts, type LiveSet } from './layouts.js';
 import type { Kind, Source } from './types.js';
@@ -41,8 +41,12 @@ export class Ledger {
   }
 
   /** What follows FROM to read a live set. */
-  live({ index, column }: LiveSet): Sql {
-    return sql`${this.table.indexed(index)} WHERE ${this.table.mine} AND ${raw(column)} IS NOT NULL`;
+  async live({ index, column, byLane }: LiveSet): Promise<Sql> {
+    const { table } = this;
+    const source = sql`${table.indexed(index)} WHERE ${table.mine} AND ${raw(column)} IS NOT NULL`;
+    // MySQL's indexes keep the finished rows too, and it can skip those only within a lane that is named.
+    if (!byLane || table.dialect.name !== 'mysql') return source;
+    return sql`${source} AND ${table.oneOf('handler', await everyLane(table))}`;
   }
 
   idsBetween(from: string, before: string): Sql {
@@ -92,6 +96,17 @@ export async function findLedgers(sources: readonly Source[], kind: Kind, only?:
     return ledgers;
   });
   return (await Promise.all(inEach)).flat().filter(({ service }) => only === undefined || service === only);
+}
+
+/** Every log of branches that was given: found by its rows, or named with its database. */
+export async function branchLedgers(sources: readonly Source[]): Promise<Ledger[]> {
+  const ledgers = await findLedgers(sources, 'branch');
+  for (const source of sources) {
+    const [store, service] = [storeOf(source), source.service];
+    const isKnown = ledgers.some((ledger) => ledger.store === store && ledger.service === service);
+    if (service !== undefined && !isKnown) ledgers.push(new Ledger(store, 'branch', service));
+  }
+  return ledgers;
 }
 
 /** The start of the UUIDs that were made at this time. */

@@ -55,7 +55,14 @@ async function find(ledger: Ledger, listing: Listing, ledgerCount: number): Prom
   if (ids) return [{ ledger, ids }];
   const prefixes = listing.roots ? [`${ledger.service}:`] : await ledger.prefixes();
   const budget = Math.max(minRowsSearched, maxRowsSearched / ledgerCount / prefixes.length);
-  return Promise.all(prefixes.map((prefix) => scan(ledger, prefix, listing, matching, budget)));
+  return Promise.all(
+    prefixes.map(async (prefix) => {
+      // Finding where the budget ends costs as much as searching it, and most pages fill from the newest rows.
+      const near = await scan(ledger, prefix, listing, matching, minRowsSearched);
+      const isEnough = near.horizon === undefined || near.ids.length > listing.limit || budget === minRowsSearched;
+      return isEnough ? near : scan(ledger, prefix, listing, matching, budget);
+    }),
+  );
 }
 
 function conditionOf(ledger: Ledger, listing: Listing): Sql {
@@ -95,7 +102,7 @@ async function findByKey(ledger: Ledger, { key, handler }: Listing, matching: Sq
 async function callHandlers(ledger: Ledger): Promise<string[]> {
   const sources = [
     sql`${ledger.byId} WHERE ${ledger.table.mine}`,
-    ...ledger.layout.live.map((set) => ledger.live(set)),
+    ...(await Promise.all(ledger.layout.live.map((set) => ledger.live(set)))),
   ];
   const inEach = sources.map((source) =>
     ledger.select(sql`SELECT DISTINCT handler FROM (SELECT handler FROM ${source} ${upTo(maxCallsSampled)}) t`),
@@ -109,8 +116,9 @@ async function findLive(ledger: Ledger, { state, stuck }: Listing, matching: Sql
   if (!stuck && state !== 'unfinished' && !unfinished.includes(state ?? '')) return undefined;
   const ids = new Set<string>();
   for (const set of stuck ? [live[0]] : live) {
-    if ((await ledger.countUpTo(ledger.live(set), maxLiveRows)) === maxLiveRows) return undefined;
-    for (const id of await ledger.ids(sql`SELECT id FROM ${ledger.live(set)} AND ${matching}`)) ids.add(id);
+    const source = await ledger.live(set);
+    if ((await ledger.countUpTo(source, maxLiveRows)) === maxLiveRows) return undefined;
+    for (const id of await ledger.ids(sql`SELECT id FROM ${source} AND ${matching}`)) ids.add(id);
   }
   return [...ids];
 }

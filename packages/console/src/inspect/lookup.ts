@@ -36,9 +36,9 @@ export async function findById(ledger: Ledger, id: string, reveal: Reveal = {}):
 
 /** No index has a call's own id, so only unfinished calls are searched. */
 async function rowsOfCall(ledger: Ledger, callId: string): Promise<string[]> {
-  const inEach = ledger.layout.live.map((set) =>
+  const inEach = ledger.layout.live.map(async (set) =>
     ledger.ids(sql`
-      SELECT id FROM (SELECT id, call_id FROM ${ledger.live(set)} ${upTo(maxLiveRows)}) t
+      SELECT id FROM (SELECT id, call_id FROM ${await ledger.live(set)} ${upTo(maxLiveRows)}) t
       WHERE ${ledger.table.is('call_id', callId)}`),
   );
   return [...new Set((await Promise.all(inEach)).flat())];
