@@ -22,7 +22,13 @@ describeOnEachDatabase('the tercet command, on running services', (dialect) => {
       tercet('resolve', `${doubted}.1`, '--as', 'cancelled', '--reason', 'refunded'),
     ]);
     expect(status.code).to.equal(1);
-    expect(status.json.outcomes).to.include({ confirmed: 1, cancelled: 1, unfinished: 2, estimated: false });
+    expect(status.json.outcomes).to.include({
+      unit: 'transactions',
+      confirmed: 1,
+      cancelled: 1,
+      unfinished: 2,
+      estimated: false,
+    });
     expect(status.json.counts[0]).to.deep.include({ service: 'account', flags: { stuck: 1, 'in-doubt': 1 } });
     expect(status.json.stuck[0]).to.include({ id: `${doubted}.1`, flag: 'in-doubt', dueAt: null });
     expect(status.out).to.not.match(/[\x9b\u202e]/);
@@ -46,7 +52,7 @@ describeOnEachDatabase('the tercet command, on running services', (dialect) => {
       '--json',
     );
     expect(resolved.json).to.include({ state: 'confirmed', flag: null });
-    expect(resolved.json.resolution).to.include({ decision: 'confirm', reason: 'debited by hand' });
+    expect(resolved.json.resolutions[0]).to.include({ of: 'handler', decision: 'confirm', reason: 'debited by hand' });
     s.broken.delete('debit');
     expect(
       (await tercet('retry', ...(dialect === 'sqlite' ? ['--state', 'in doubt'] : [`${doubted}.1`]))).code,
@@ -69,5 +75,29 @@ describeOnEachDatabase('the tercet command, on running services', (dialect) => {
     expect(mended.map(({ out }) => out)).to.eql(['Made 1 row due.\n', 'Made 1 row due.\n']);
     await Promise.all([s.hasEffect('mail vip-secret'), s.hasEffect('rewarded vip-secret')]);
     expect(await s.account.effects()).to.eql(['debit ann', 'debit dan', 'mail vip-secret', 'rewarded vip-secret']);
+  });
+
+  it('discards a dead letter for a reason, and remembers its id', async () => {
+    const s = await scene(dialect);
+    const tercet = commandOn(s.account.url);
+    s.broken.set('mail', 'no mail');
+    await s.pay('paid', 'vip');
+    const letters = () => s.account.database.sql`SELECT id FROM tercet_inbox WHERE flag IS NOT NULL`;
+    await until(async () => (await letters()).rowCount === 1);
+    const id = String((await letters()).rows[0].id);
+
+    const unexplained = await Promise.all([tercet('discard', id), tercet('discard', id, '--reason', ' ')]);
+    expect(unexplained.map(({ code }) => code)).to.eql([2, 2]);
+    const { json } = await tercet('discard', id, '--reason', 'Mailed by hand', '--by', 'ann', '--json');
+    expect(json).to.deep.include({
+      state: 'done',
+      flag: null,
+      lastError: { code: 'discarded', message: 'By ann: Mailed by hand (it had failed with error: no mail)' },
+    });
+    const again = await Promise.all([tercet('discard', id, '--reason', 'Twice'), tercet('replay', id)]);
+    for (const { code, err } of again) expect([code, err]).to.eql([1, `error: ${id} is not a dead letter.\n`]);
+    const { rows } = await s.account.database.sql`SELECT body, prune_at FROM tercet_inbox`;
+    expect(String(rows[0].body)).to.equal('');
+    expect(Number(rows[0].prune_at)).to.be.above(Date.now() + 365 * 86_400_000);
   });
 });

@@ -33,7 +33,7 @@ describeOnEachDatabase('resolving beside a replica', (dialect) => {
     await applyMove(log, row, handled);
     committed.fire();
     expect(await refusal).to.include('already confirmed');
-    expect((await inspector.item({ id: handlerFirst })).resolution).to.equal(null);
+    expect((await inspector.item({ id: handlerFirst })).resolutions).to.eql([]);
   });
 });
 
@@ -47,7 +47,7 @@ describe('mending by hand', () => {
     for (const id of [`${decided}.1.1`, `${decided}.2.1`, `${open}.1`, `${foreign}.1`]) await put('stock', id, 'tried');
     const refusals = [
       [`${decided}.1.1`, 'confirm', 'it has to cancel, whatever its root decided'],
-      [`${decided}.2.1`, 'confirm', 'Give the databases'],
+      [`${decided}.2.1`, 'confirm', '--parent-lost'],
       [decided, 'confirm', `It waits for ${decided}.1`],
       [`${open}.1`, 'cancel', 'has not decided'],
       [open, 'cancel', 'has not decided'],
@@ -69,7 +69,7 @@ describe('mending by hand', () => {
     const cancel = (id) => inspector.resolve(asking(id, 'cancel', { rootLost: true }));
 
     expect(await refusalOf(inspector.resolve(asking(`${lost}.1`, 'cancel')))).to.include('lost in a restore');
-    expect((await cancel(`${lost}.1`)).resolution).to.include({ rootLost: true });
+    expect((await cancel(`${lost}.1`)).resolutions[0]).to.include({ rootLost: true });
     const other = inspector.resolve(asking(`${lost}.2`, 'confirm', { rootLost: true }));
     expect(await refusalOf(other)).to.include('decided to cancel');
     expect(await refusalOf(cancel(`${witnessed}.1`))).to.include('another branch shows');
@@ -86,13 +86,16 @@ describe('mending by hand', () => {
     for (const id of [byHandler, byHand]) {
       await inspector.resolve(asking(`${id}.1`, 'confirm'));
       expect(await refusalOf(inspector.resolve(asking(id, 'confirm')))).to.include('is done');
-      expect((await inspector.resolve(asking(id, 'confirm', { childrenOnly: true }))).state).to.equal('confirmed');
+      expect((await inspector.resolve(asking(id, 'confirm', { childrenFinished: true }))).state).to.equal('confirmed');
     }
-    expect((await inspector.item({ id: byHand })).resolution?.earlier).to.include({ by: 'bob' });
+    const { resolutions } = await inspector.item({ id: byHand });
+    expect(resolutions.map(({ of, by }) => `${of} ${by}`)).to.eql(['handler bob', 'children ann']);
 
     const id = idAt(3);
     await put('order', id, 'confirming');
-    expect(await refusalOf(inspector.resolve(asking(id, 'confirm', { childrenOnly: true })))).to.include('has not run');
+    expect(await refusalOf(inspector.resolve(asking(id, 'confirm', { childrenFinished: true })))).to.include(
+      'has not run',
+    );
   });
 
   it('confirms nothing for a lost root below a branch that is still trying, and will be cancelled', async () => {
@@ -115,12 +118,33 @@ describe('mending by hand', () => {
     expect((await inspector.retry({ id: `${saga}.1` })).state).to.equal('cancelling');
   });
 
-  it('lists a finished branch with a late try until it is resolved', async () => {
-    const { put, store, inspector } = await stillLog('sqlite');
-    const { row } = (await put('order', idAt(1), 'cancelled'))!;
-    await store.branches('order').update(row, { flag: 'late-try' });
-    expect((await inspector.list({ stuck: true })).items).to.have.length(1);
-    await inspector.resolve(asking(row.id, 'cancel'));
-    expect((await inspector.list({ stuck: true })).items).to.eql([]);
+  it('does not clear a late try along with the children', async () => {
+    const { put, inspector } = await stillLog('sqlite');
+    const id = idAt(1);
+    await put('order', id, 'cancelling', { children: [child(false)], handled: true, flag: 'late-try' });
+    await put('stock', `${id}.1`, 'cancelled');
+    const item = await inspector.resolve(asking(id, 'cancel', { childrenFinished: true }));
+    expect(item).to.include({ state: 'cancelled', flag: 'late-try' });
+  });
+});
+
+describeOnEachDatabase('a finished branch with a late try', (dialect) => {
+  it('outlasts its retention until it is resolved, and is out of the way of pruning', async () => {
+    const { put, store, database, inspector } = await stillLog(dialect);
+    const log = store.branches('order');
+    const late = [idAt(1), idAt(2), idAt(3)];
+    for (const id of late) {
+      await log.update((await put('order', id, 'cancelled', { pruneInMs: -2000 }))!.row, { flag: 'late-try' });
+    }
+    for (const time of [4, 5, 6]) await put('order', idAt(time), 'cancelled', { pruneInMs: -1000 });
+
+    expect([await log.prune(2), await log.prune(2)]).to.eql([2, 1]);
+    expect((await inspector.list({ stuck: true })).items.map(({ id }) => id)).to.have.members(late);
+    const toPrune = async () => (await database.sql`SELECT id FROM tercet_branch WHERE prune_at IS NOT NULL`).rowCount;
+    expect(await toPrune()).to.equal(0);
+
+    expect((await inspector.resolve(asking(late[0], 'cancel'))).resolutions[0]).to.include({ of: 'late-try' });
+    expect((await inspector.list({ stuck: true })).items).to.have.length(2);
+    expect(await toPrune()).to.equal(1);
   });
 });

@@ -40,7 +40,7 @@ describe('the tercet command', () => {
     await Promise.all(ids.map((id) => log.put('order', id, 'confirmed')));
     const tercet = commandOn(log.url, log.url);
     const [status, page, all] = await Promise.all([
-      commandOn()('status', '-d', log.url.slice('sqlite:'.length), '-d', `order=${log.url}`),
+      commandOn()('status', '--newer-than', '2h', '-d', log.url.slice('sqlite:'.length), '-d', `order=${log.url}`),
       tercet('list', '--limit', '2', '--state', 'Confirmed', '--newer-than', '2 hours'),
       tercet('list', '--all', '--json'),
     ]);
@@ -48,6 +48,16 @@ describe('the tercet command', () => {
     expect(status.out).to.include('501 confirmed').and.include('Nothing is stuck.');
     expect(page.out).to.include(`--after ${ids[1].slice('order:'.length)},`);
     expect(all.json.items.map(({ id }) => id)).to.eql(ids);
+  });
+
+  it('names the rows that a bulk retry skipped', async () => {
+    const { put, url } = await stillLog('sqlite');
+    const [trying, confirming] = [idAt(1), idAt(2)];
+    await put('order', trying, 'trying');
+    await put('order', confirming, 'confirming');
+    const { code, json } = await commandOn(url)('retry', '--all', '--json');
+    const message = `${trying} is still trying. It is cancelled when its time is up.`;
+    expect([code, json]).to.eql([1, { due: 1, skipped: 1, reasons: [{ id: trying, message }] }]);
   });
 
   it('names each mistake, with an exit code that tells it from a finding', async () => {
@@ -58,6 +68,14 @@ describe('the tercet command', () => {
       [[absent], ['status'], 2, 'There is no file'],
       [['postgres:ann:hunter2@'], ['status'], 2, 'must look like postgres://'],
       [[url], ['list', '--older-than', '15'], 2, 'a number and a unit'],
+      [[url], ['stats'], 2, "unknown command 'stats'"],
+      [[], ['check-participant', '127.0.0.1:1'], 2, "required option '--service <name>'"],
+      [
+        [],
+        ['check-participant', 'ftp://127.0.0.1', '--service', 'a', '--handler', 'b'],
+        2,
+        'The address must be a URL',
+      ],
       [[url], ['retry'], 2, 'Give either an id, or --all'],
       [[url], ['resolve', idAt(0), '--as', 'confirm', '--reason', ' '], 2, 'reason must not be empty'],
       [[url], ['show', "'; --"], 1, 'Nothing here has the id or key'],
@@ -66,6 +84,7 @@ describe('the tercet command', () => {
       mistakes.map(async ([urls, args, expected, message]) => {
         const { code, json, err } = await commandOn(...urls)(...args, '--json');
         expect(code, err).to.equal(expected);
+        expect(json.error).to.have.keys('code', 'message');
         for (const text of [err, json.error.message]) expect(text).to.include(message).and.not.include('hunter2');
       }),
     );

@@ -95,7 +95,7 @@ describe("the web console's handler", () => {
 
     const resolve = (decision) => apiAt(`${base}/ops`)('resolve', { id, decision, reason: 'By hand.', by: 'lee' });
     expect(await resolve('cancel')).to.include({ status: 409 });
-    expect((await resolve('confirm')).json.resolution).to.include({ by: 'kim', reason: 'By hand.' });
+    expect((await resolve('confirm')).json.resolutions[0]).to.include({ by: 'kim', reason: 'By hand.' });
   });
 
   it('names what is wrong with a request, and serves only the files of its page', async () => {

@@ -13,6 +13,8 @@ const valueNames: Partial<Record<string, string>> = {
   body: 'Body',
 };
 
+const resolvedNames = { handler: 'Resolved', children: 'Children resolved', 'late-try': 'Late try resolved' };
+
 export type Fact = readonly [label: string, value: Content];
 
 /** Leaves out those that have no value. */
@@ -25,24 +27,15 @@ export function facts(list: readonly Fact[]): HTMLElement {
 
 /** What went wrong with a row, what a person did about it, and its values if they are shown. */
 export function detailsOf(item: Item): Fact[] {
-  const { kind, failure, lastError, resolution, values = {} } = item;
+  const { kind, failure, lastError, resolutions, values = {} } = item;
   return [
     [kind === 'call' ? 'Refused' : 'Try failed', failure && errorText(failure)],
     [isFinished(item) ? 'Earlier error' : 'Last error', lastError && errorText(lastError)],
     ['Attempts', attemptsOf(item)],
-    [
-      'Resolved',
-      resolution && [
-        h('div', resolution.reason),
-        h(
-          'small',
-          resolution.by,
-          ', ',
-          dateAndTime(resolution.at),
-          resolution.rootLost && ', for a root that was lost',
-        ),
-      ],
-    ],
+    ...resolutions.map(({ of, reason, by, at, rootLost }): Fact => [
+      resolvedNames[of],
+      [h('div', reason), h('small', by, ', ', dateAndTime(at), rootLost && ', for a root that was lost')],
+    ]),
     ...Object.entries(values).map(([name, text]): Fact => [valueNames[name] ?? name, h('pre', cut(text))]),
   ];
 }

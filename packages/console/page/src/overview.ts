@@ -25,7 +25,7 @@ export const overview: View = async (query) => {
       heading('Overview', choices('span', Object.fromEntries(Object.keys(spans).map((name) => [name, name])), span)),
       cards(counts, outcomes, span),
       panel(
-        `${outcomes.of === 'branches' ? 'Branches' : 'Transactions'}, by when they began`,
+        `${outcomes.unit === 'branches' ? 'Branches' : 'Transactions'}, by when they began`,
         [isEstimated && h('small', 'Shares are from a sample'), legend()],
         chart(outcomes.buckets),
       ),
@@ -35,7 +35,7 @@ export const overview: View = async (query) => {
   };
 };
 
-function cards(counts: readonly Count[], { of, buckets }: Outcomes, span: string): HTMLElement {
+function cards(counts: readonly Count[], { unit, buckets }: Outcomes, span: string): HTMLElement {
   const inDoubt = ({ flags }: Count): number => flags['in-doubt'] ?? 0;
   const branches = counts.filter(({ kind }) => kind === 'branch');
   const live = (of: readonly Count[], read: (each: Count) => number): string =>
@@ -49,8 +49,8 @@ function cards(counts: readonly Count[], { of, buckets }: Outcomes, span: string
     card(
       label,
       totalOf(buckets, state),
-      `${of} in ${span}`,
-      addressOf('transactions', { state, rows: of === 'branches' ? of : undefined }),
+      `${unit} in ${span}`,
+      addressOf('transactions', { state, rows: unit === 'branches' ? unit : undefined }),
     );
   return h(
     'div.cards',

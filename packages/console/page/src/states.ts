@@ -36,11 +36,11 @@ export function badge(tone: Tone, text: string): HTMLElement {
 }
 
 export function stateBadges(item: Item): HTMLElement {
-  const { state, flag, resolution } = item;
+  const { state, flag, resolutions } = item;
   return h(
     'div.row.states',
     state !== flag && badge(toneOf({ state, flag: null }), state),
     flag && badge(toneOf(item), flag.replace('-', ' ')),
-    resolution && badge('plain', 'by hand'),
+    resolutions.length > 0 && badge('plain', 'by hand'),
   );
 }

@@ -62,6 +62,8 @@ function statusOf({ row, handled, fate, service }: TreeNode, { decision }: Tree)
     return `Its try has not committed, its row was pruned, or the database of ${service ?? 'its service'} was not given.`;
   if (row.flag === 'late-try')
     return 'Its try ended after its cancel ran. Look in the outside system for what it left.';
+  if (row.handler === null && row.resolutions.length > 0)
+    return 'Its own row was lost. This one holds a person’s answer.';
   if (row.handler === null) return 'It was cancelled before its try could commit.';
   if (fate === 'cancel' && decision === 'confirm') return 'It is cancelled though the root confirms: it was not kept.';
   if (row.state === 'tried' && (fate === 'confirm' || fate === 'cancel'))

@@ -5,7 +5,9 @@ import { quote, type Rule } from './rule.js';
 import { type Target, type TargetText, toTarget } from './target.js';
 import { wireRules } from './wire-rules.js';
 
-export interface Verdict extends Pick<Rule, 'id' | 'title'> {
+export interface Verdict {
+  readonly id: string;
+  readonly title: string;
   readonly status: 'passed' | 'failed' | 'skipped';
   readonly detail?: string;
 }

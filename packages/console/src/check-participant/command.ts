@@ -1,6 +1,8 @@
-import { errorMessage } from '#core';
 import type { Command } from 'commander';
 import { exitCodes } from '../exit-codes.js';
+import type { Output } from '../output.js';
+import { printJsonError } from '../terminal/json-error.js';
+import { toJson } from '../terminal/text.js';
 import type { Report } from './check-participant.js';
 
 interface Flags {
@@ -36,7 +38,7 @@ export function addCheckParticipant(program: Command): void {
         .split(/[\s,]+/)
         .filter(Boolean),
     )
-    .option('--json', 'print the report as JSON')
+    .option('--json', 'print JSON, errors included')
     .addHelpText('after', '\nExits with 0 if no rule is broken, 1 if one is, and 2 if the check could not run.')
     .action(run);
 }
@@ -49,10 +51,10 @@ async function run(url: string, { json, ...flags }: Flags): Promise<void> {
     // Loaded late, so that the other subcommands start without an HTTP client.
     const { checkParticipant } = await import('./check-participant.js');
     const report = await checkParticipant({ ...flags, url, secret: process.env['TERCET_SECRET'] }, interruption.signal);
-    console.log(json ? JSON.stringify(report, null, 2) : describe(report));
+    console.log(json ? toJson(report satisfies Output['check-participant']) : describe(report));
     process.exitCode = report.passed ? exitCodes.success : exitCodes.finding;
   } catch (error) {
-    if (json) console.log(JSON.stringify({ passed: false, error: errorMessage(error) }, null, 2));
+    if (json) printJsonError(error);
     throw error;
   }
 }

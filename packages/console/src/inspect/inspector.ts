@@ -1,12 +1,13 @@
-import { initiatorOf, InvalidOptionError, limits } from '#core';
+import { InvalidOptionError, limits } from '#core';
 import { countLive } from './counts.js';
+import { discardLetter } from './discard.js';
 import { MendRefusedError, NotFoundError } from './errors.js';
 import { readItems } from './items.js';
-import { findLedgers, type Ledger, storeOf } from './ledger.js';
+import { branchLedgers, findLedgers, type Ledger, storeOf } from './ledger.js';
 import { listPage } from './list.js';
 import { cleanId, findById, transactionNamedBy } from './lookup.js';
 import { readOutcomes } from './outcomes.js';
-import { parseList, parseOutcomes, parseResolve } from './queries.js';
+import { parseDiscard, parseList, parseOutcomes, parseResolve } from './queries.js';
 import { resolveBranch } from './resolve.js';
 import { retryBranch, retryRow, wakeAncestors } from './retry.js';
 import { type Branch, Branches } from './tree.js';
@@ -22,6 +23,7 @@ import {
   type Ref,
   type ResolveRequest,
   type Reveal,
+  type Signature,
   type Source,
   type Tree,
 } from './types.js';
@@ -95,8 +97,8 @@ export class Inspector {
   async tree(id: string, reveal: Reveal = {}): Promise<Tree | undefined> {
     const transactionId = transactionNamedBy(cleanId(id));
     if (!transactionId) return undefined;
-    const branches = await Branches.read(await this.ledgers(['branch']), transactionId, reveal);
-    return branches.isEmpty ? undefined : this.treeOf(branches);
+    const branches = await Branches.read(await branchLedgers(this.sources), transactionId, reveal);
+    return branches.isEmpty ? undefined : branches.toTree(await this.now());
   }
 
   /** Makes a row due, for a replica to take at its next tick. A branch in doubt is first given its root's decision. */
@@ -114,7 +116,7 @@ export class Inspector {
     const { id } = located.item;
     for (let races = 0; races < maxRaces; races++) {
       const [branches, branch] = await this.branchesOf(located.item);
-      if (!(await resolveBranch(branches, branch, { ...parsed, id }, await this.treeOf(branches)))) continue;
+      if (!(await resolveBranch(branches, branch, { ...parsed, id }, await this.now()))) continue;
       await wakeAncestors(branches, id);
       return this.reread(located);
     }
@@ -126,6 +128,14 @@ export class Inspector {
     const { ledger, item } = await this.locate({ ...ref, kind: 'inbox' });
     if (await ledger.store.inbox(ledger.service).replay(item.id)) return this.reread({ ledger, item });
     throw new MendRefusedError(`${item.id} is not a dead letter.`);
+  }
+
+  /** Drops a dead letter for good. */
+  async discard(ref: Ref, signature: Signature): Promise<Item> {
+    const parsed = parseDiscard(signature);
+    const located = await this.locate({ ...ref, kind: 'inbox' });
+    await discardLetter(located.ledger, located.item, parsed);
+    return this.reread(located);
   }
 
   private async ledgers(wanted: readonly Kind[], service?: string): Promise<Ledger[]> {
@@ -153,19 +163,10 @@ export class Inspector {
   }
 
   private async branchesOf({ id, transactionId }: Item): Promise<[Branches, Branch]> {
-    const branches = await Branches.read(await this.ledgers(['branch']), transactionId as string);
+    const branches = await Branches.read(await branchLedgers(this.sources), transactionId as string);
     const branch = branches.get(id);
     if (!branch) throw new NotFoundError(`${id} has been pruned, or is beyond what is read of so large a tree.`);
     return [branches, branch];
-  }
-
-  private async treeOf(branches: Branches): Promise<Tree> {
-    const initiator = initiatorOf(branches.transactionId);
-    const hasInitiator =
-      branches.get(branches.transactionId) !== undefined ||
-      this.sources.some(({ service }) => service === initiator) ||
-      (await this.ledgers(['branch'], initiator)).length > 0;
-    return branches.toTree(await this.now(), hasInitiator);
   }
 
   /** A message that was sent at once has no row any more. */

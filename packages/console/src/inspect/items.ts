@@ -43,7 +43,7 @@ export function toItem({ kind, service, layout }: Ledger, row: Row, reveal: Reve
     transactionId: branchId && transactionIdOf(branchId),
     topic: text('topic'),
     messageId: parsed<string>('message_id'),
-    resolution: parsed<Resolution>('resolution'),
+    resolutions: parsed<Resolution[]>('resolution') ?? [],
     ...(reveal.values && { values: Object.fromEntries(values) as Record<string, string> }),
   };
 }

@@ -23,7 +23,7 @@ export async function readOutcomes(ledgers: Ledger[], now: number, spanMs: numbe
     const from = start + index * widthMs;
     return { from, to: from + widthMs, confirmed: 0, cancelled: 0, unfinished: 0, estimated: false };
   });
-  const { of, runs } = await findRuns(ledgers);
+  const { unit, runs } = await findRuns(ledgers);
   const share = Math.ceil(maxRowsRead / runs.length);
   await Promise.all(
     runs.map(async (run) => {
@@ -33,17 +33,17 @@ export async function readOutcomes(ledgers: Ledger[], now: number, spanMs: numbe
       await Promise.all(buckets.map((bucket) => tally(run, bucket, sample)));
     }),
   );
-  return { of, buckets };
+  return { unit, buckets };
 }
 
-async function findRuns(ledgers: Ledger[]): Promise<{ of: Outcomes['of']; runs: Run[] }> {
+async function findRuns(ledgers: Ledger[]): Promise<{ unit: Outcomes['unit']; runs: Run[] }> {
   const inEach = ledgers.map(async (ledger) => (await ledger.prefixes()).map((prefix) => ({ ledger, prefix })));
   const all = (await Promise.all(inEach)).flat();
   const roots = all
     .filter(({ ledger, prefix }) => prefix === `${ledger.service}:`)
     .map((run) => ({ ...run, only: sql`AND ${isRoot(run.ledger)}` }));
-  if (roots.length > 0 || all.length === 0) return { of: 'transactions', runs: roots };
-  return { of: 'branches', runs: all.map((run) => ({ ...run, only: empty })) };
+  if (roots.length > 0 || all.length === 0) return { unit: 'transactions', runs: roots };
+  return { unit: 'branches', runs: all.map((run) => ({ ...run, only: empty })) };
 }
 
 /** Among the ids that begin with the service's own name. */
@@ -75,7 +75,7 @@ async function tally(run: Run, bucket: Bucket, sample: number): Promise<void> {
 
 /**
  * MySQL's primary key is the table itself, and too wide to count. But its other indexes end in the id and keep their
- * nulls: a finished row is not due, and an unfinished one is not to be pruned. Only a flagged late try is neither.
+ * nulls: a finished row is not due, and an unfinished one is not to be pruned. Only a late try within its retention is both.
  */
 async function countAll(ledger: Ledger, where: Sql): Promise<number> {
   const { table } = ledger;

@@ -2,7 +2,7 @@
 import { InvalidOptionError, limits, optionsObject, parseOptions, wholeNumber } from '#core';
 import { z } from 'zod';
 import { layouts } from './layouts.js';
-import { kinds, type ListQuery, type OutcomesQuery, type ResolveRequest } from './types.js';
+import { kinds, type ListQuery, type OutcomesQuery, type ResolveRequest, type Signature } from './types.js';
 
 const maxAgeMs = 100 * 365 * 24 * 3_600_000;
 const maxReasonLength = 2000;
@@ -37,13 +37,15 @@ const outcomes = optionsObject({
   service: name.toLowerCase().optional(),
 });
 
+const signature = { reason: words(maxReasonLength), by: words(200) };
+
 const resolve = optionsObject({
   id: z.string(),
   decision: z.enum(['confirm', 'cancel'], 'must be confirm or cancel'),
-  reason: words(maxReasonLength),
-  by: words(200),
+  ...signature,
   rootLost: z.boolean().optional(),
-  childrenOnly: z.boolean().optional(),
+  parentLost: z.boolean().optional(),
+  childrenFinished: z.boolean().optional(),
 });
 
 export function parseList(query: ListQuery): z.output<typeof list> {
@@ -59,6 +61,10 @@ export function parseList(query: ListQuery): z.output<typeof list> {
 
 export function parseOutcomes(query: OutcomesQuery): z.output<typeof outcomes> {
   return parseOptions('outcomes', outcomes, query);
+}
+
+export function parseDiscard(request: Signature): Signature {
+  return parseOptions('discard', optionsObject(signature), request);
 }
 
 export function parseResolve(request: ResolveRequest): ResolveRequest {

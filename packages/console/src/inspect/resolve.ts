@@ -4,95 +4,118 @@ import {
   childId,
   committing,
   type Decision,
+  fenceRow,
   holdings,
   isFinished,
   type LocalTransaction,
   recordAttempt,
   type Release,
 } from '#core';
+import { assertMayEndSo } from './authority.js';
 import { MendRefusedError } from './errors.js';
 import type { Ledger } from './ledger.js';
+import { insertStandIn, keepMs } from './stand-ins.js';
 import type { Branch, Branches } from './tree.js';
-import type { Resolution, ResolveRequest, Tree } from './types.js';
+import type { Resolution, ResolveRequest } from './types.js';
 
-/** The longest retention that a service may have. Its own is not known here, and the row must outlast it as a fence. */
-const keepMs = 10 * 365 * 24 * 3_600_000;
+interface Plan {
+  readonly of: Resolution['of'];
+  readonly change: Change;
+  /** Children that are taken as finished, though their services have no row for them. */
+  readonly rowless?: readonly string[];
+}
 
-/** Says whether the compare-and-set won. If not, the caller reads the tree again. */
+/** Says whether every write won its race. If not, the caller reads the tree again. */
 export async function resolveBranch(
   branches: Branches,
   { ledger, record, item }: Branch,
   request: ResolveRequest,
-  { rootRow, now }: Pick<Tree, 'rootRow' | 'now'>,
+  now: number,
 ): Promise<boolean> {
   const { decision, reason, by } = request;
-  const earlier = item.resolution ?? undefined;
-  const rootLost = assertAgreesWithRoot(branches, request, rootRow) || earlier?.rootLost === true;
-  const change = changeFor(branches, record, request, now);
-  const resolution: Resolution = { decision, reason, by, at: now, rootLost, earlier };
+  const rootLost = assertMayEndSo(branches, request);
+  const { of, change, rowless = [] } = planFor(branches, record, request, now);
+  const resolution: Resolution = { of, decision, reason, by, at: now, rootLost };
+  if (rootLost && !(await bindRoot(branches, resolution))) return false;
+  for (const child of rowless) if (!(await staysAbsent(branches, child))) return false;
+
   const { store, table, service } = ledger;
   const transaction = store.begin();
   return committing(transaction, async () => {
     const written = await store.branches(service).update(record, change, transaction);
     if (!written) return false;
-    const columns = { resolution: JSON.stringify(resolution) };
+    const columns = { resolution: JSON.stringify([...item.resolutions, resolution]) };
     await table.within(transaction, (run) => table.update(run, record.id, written.version, columns));
     if (!record.handled) await settleHeld(ledger, record, decision, transaction);
     return true;
   });
 }
 
-/** Says whether the person's word stands in for a root that is lost. */
-function assertAgreesWithRoot(branches: Branches, request: ResolveRequest, rootRow: Tree['rootRow']): boolean {
-  const { id, decision } = request;
-  const fate = branches.fateOf(id);
-  if (fate === decision) return false;
-  const rootDecision = branches.fateOf(branches.transactionId);
-  if (fate === 'undecided') throw new MendRefusedError(`The root of ${id} has not decided yet.`);
-  if (fate !== 'unknown') {
-    const why = rootDecision === fate ? `its root decided to ${fate}` : `it has to ${fate}, whatever its root decided`;
-    throw new MendRefusedError(`Cannot ${decision} ${id}: ${why}.`);
-  }
-  if (rootRow !== 'missing') {
-    throw new MendRefusedError(`No row here says how ${id} must end. Give the databases of the branches above it.`);
-  }
-  if (!request.rootLost) {
-    throw new MendRefusedError(
-      `The initiator's database has no row for the root of ${id}: it was pruned, or lost in a restore. ` +
-        'Learn from your own records how it ended, and then say that the root is lost.',
-    );
-  }
-  if (rootDecision === 'confirm' && decision === 'cancel') {
-    throw new MendRefusedError(`Cannot cancel ${id}: another branch shows that its root decided to confirm.`);
-  }
-  const trying = decision === 'confirm' && branches.ancestorsOf(id).find(({ record }) => record.state === 'trying');
-  if (trying) throw new MendRefusedError(`Cannot confirm ${id}: ${trying.record.id} above it is still trying.`);
+/** Branches lie in different databases, so the root's id is the one place where two people's answers can meet. */
+async function bindRoot(branches: Branches, resolution: Resolution): Promise<boolean> {
+  const root = branches.transactionId;
+  if (branches.get(root)) return true;
+  for (const home of branches.homesOf(root))
+    if (!(await insertStandIn(home, root, { ...resolution, of: 'handler' }))) return false;
   return true;
 }
 
-function changeFor(branches: Branches, row: BranchRecord, request: ResolveRequest, now: number): Change {
-  const { decision, childrenOnly } = request;
+/** The try of a child that must cancel may be on its way, so it gets the fence that its cancel would have left. */
+async function staysAbsent(branches: Branches, id: string): Promise<boolean> {
+  for (const { store, service } of branches.homesOf(id)) {
+    const log = store.branches(service);
+    const isAbsent = branches.fateOf(id) === 'cancel' ? await log.insert(fenceRow(id, keepMs)) : !(await log.read(id));
+    if (!isAbsent) return false;
+  }
+  return true;
+}
+
+function planFor(branches: Branches, row: BranchRecord, request: ResolveRequest, now: number): Plan {
+  const { decision, childrenFinished } = request;
   const { id, state } = row;
+  const isLate = row.flag === 'late-try';
   if (isFinished(row)) {
-    if (row.flag) return { flag: null, dueInMs: null, pruneInMs: keepMs };
-    throw new MendRefusedError(`${id} is already ${state}.`);
+    if (!row.flag || childrenFinished) throw new MendRefusedError(`${id} is already ${state}.`);
+    return { of: 'late-try', change: { flag: null, dueInMs: null, pruneInMs: keepMs } };
   }
   if (state === 'trying' || (row.tryOpen && now < row.deadlineAt)) {
     throw new MendRefusedError(`The try of ${id} may still be running. Wait until a replica has timed it out.`);
   }
-  const finishedChildren = new Set([...row.children.keys()].filter((index) => branches.isFinished(childId(id, index))));
-  const waitsFor = row.children.findIndex((_, index) => !finishedChildren.has(index));
-  // A person who has just done the same work by hand must not hear that all is well.
-  if (row.handled && row.flag !== 'late-try' && (waitsFor !== -1 || !childrenOnly)) {
-    const rest =
-      waitsFor === -1
-        ? 'It has yet to hear that its children have finished. If a retry cannot tell it, resolve with --children-only.'
-        : `It waits for ${childId(id, waitsFor)}: mend that one.`;
-    throw new MendRefusedError(`The ${decision} of ${id} is done: if you did it by hand too, undo yours. ${rest}`);
+  const advance = (finishedChildren: number[]): Change | undefined => {
+    const report = { nothingToRun: true, finishedChildren: new Set(finishedChildren) };
+    return recordAttempt(decision, report, { dueInMs: 0, retainMs: keepMs })(row);
+  };
+  const indexes = [...row.children.keys()];
+  if (!childrenFinished && (!row.handled || isLate)) {
+    const change = { ...advance(indexes.filter((index) => branches.isFinished(childId(id, index)))), flag: null };
+    return { of: row.handled ? 'late-try' : 'handler', change };
   }
-  if (childrenOnly && !row.handled) throw new MendRefusedError(`The ${decision} of ${id} itself has not run yet.`);
-  const report = { nothingToRun: true, finishedChildren };
-  return { ...recordAttempt(decision, report, { dueInMs: 0, retainMs: keepMs })(row), flag: null };
+  if (!row.handled) throw new MendRefusedError(`The ${decision} of ${id} itself has not run yet.`);
+
+  const unheard = indexes.filter((index) => !row.children[index]?.finished).map((index) => childId(id, index));
+  const rowless = unheard.filter((child) => !branches.get(child));
+  const obstacle = obstacleAmong(branches, unheard);
+  if (childrenFinished && !obstacle) return { of: 'children', change: { ...advance(indexes) }, rowless };
+  const next = rowless[0]
+    ? `${rowless[0]} has no row in its service's database. Settle its part by hand, and resolve with --children-finished.`
+    : 'It has yet to hear that its children have finished. If a retry cannot tell it, resolve with --children-finished.';
+  // A person who has just done the same work by hand must not hear that all is well.
+  const done = childrenFinished ? '' : `The ${decision} of ${id} is done: if you did it by hand too, undo yours. `;
+  throw new MendRefusedError(done + (obstacle ?? next));
+}
+
+/** Why these children cannot be taken as finished. */
+function obstacleAmong(branches: Branches, children: readonly string[]): string | undefined {
+  for (const child of children) {
+    const unfinished = branches.unfinishedFrom(child);
+    if (unfinished) return `It waits for ${unfinished}: mend that one.`;
+    if (branches.get(child)) continue;
+    if (branches.truncated) return `The tree is too large to read whole, so rows of ${child} may be unseen.`;
+    if (branches.homesOf(child).length > 0) continue;
+    const service = branches.serviceOf(child);
+    return `It waits for ${child}. Give the database of ${service}, as ${service}=URL if that has none of its rows.`;
+  }
+  return undefined;
 }
 
 /** The handler's commit would have released or dropped the messages and calls of the try. */

@@ -12,6 +12,7 @@ import { toBranchRecord } from '#sql';
 import sql from 'sql-template-tag';
 import { itemColumns, toItem } from './items.js';
 import { type Ledger, upTo } from './ledger.js';
+import { standsInForRoot } from './stand-ins.js';
 import type { Fate, Item, Reveal, Tree, TreeNode } from './types.js';
 
 /** From each service. */
@@ -33,11 +34,16 @@ export class Branches {
 
   private constructor(
     readonly transactionId: string,
+    private readonly ledgers: readonly Ledger[],
     rows: readonly Branch[],
-    private readonly truncated: boolean,
+    readonly truncated: boolean,
   ) {
-    // A cancel that was sent to the wrong service leaves a fence there, which says nothing about the real branch.
-    for (const row of rows) if (!this.byId.get(row.item.id)?.item.handler) this.byId.set(row.item.id, row);
+    for (const row of rows) if (row.item.handler !== null && !this.get(row.item.id)) this.byId.set(row.item.id, row);
+    for (const row of rows) {
+      const { id, service } = row.item;
+      // A cancel that was sent to the wrong service leaves a fence there, which says nothing about the real branch.
+      if (!this.get(id) && service === (this.serviceOf(id) ?? service)) this.byId.set(id, row);
+    }
   }
 
   static async read(ledgers: readonly Ledger[], transactionId: string, reveal: Reveal = {}): Promise<Branches> {
@@ -54,6 +60,7 @@ export class Branches {
     );
     return new Branches(
       transactionId,
+      ledgers,
       inEach.flat(),
       inEach.some((rows) => rows.length > limit),
     );
@@ -65,6 +72,40 @@ export class Branches {
 
   get(id: string): Branch | undefined {
     return this.byId.get(id);
+  }
+
+  get rootRow(): Tree['rootRow'] {
+    if (this.original(this.transactionId)) return 'found';
+    return this.homesOf(this.transactionId).length > 0 ? 'missing' : 'database-not-given';
+  }
+
+  /** Where the branch belongs, by its id or its parent's row. */
+  serviceOf(id: string): string | undefined {
+    const parentId = parentOf(id);
+    if (!parentId) return initiatorOf(id);
+    const parent = this.get(parentId);
+    const child = parent?.record.children[indexOf(id)];
+    return child && (child.peer ?? parent.item.service);
+  }
+
+  /** The given logs in which its row should be. With none, a missing row proves nothing. */
+  homesOf(id: string): Ledger[] {
+    const service = this.serviceOf(id);
+    return this.ledgers.filter((ledger) => ledger.service === service);
+  }
+
+  /** The highest branch above this one that has no row, if its database was given. */
+  lostAbove(id: string): string | undefined {
+    let highest: string | undefined;
+    for (let above = parentOf(id); above; above = parentOf(above)) if (!this.get(above)) highest = above;
+    return highest && !this.truncated && this.homesOf(highest).length > 0 ? highest : undefined;
+  }
+
+  /** This branch or one below it, whose row is not finished. */
+  unfinishedFrom(id: string): string | undefined {
+    const own = this.get(id)?.record;
+    if (own) return isFinished(own) ? undefined : id;
+    return [...this.byId].find(([below, { record }]) => below.startsWith(`${id}.`) && !isFinished(record))?.[0];
   }
 
   /** Nearest first. */
@@ -84,7 +125,7 @@ export class Branches {
     const parentId = parentOf(id);
     if (!parentId) return own ? 'undecided' : this.assumedDecision();
     const inherited = this.fateOf(parentId);
-    const parent = this.get(parentId)?.record;
+    const parent = this.original(parentId);
     if (inherited === 'cancel') return 'cancel';
     // Without the parent's verdict, even a root that confirmed may have meant this branch to be cancelled.
     if (!parent || parent.state === 'trying') return inherited === 'confirm' ? 'unknown' : inherited;
@@ -95,7 +136,7 @@ export class Branches {
   cancelWaitsFor(id: string): string | undefined {
     const parentId = parentOf(id);
     if (!parentId) return undefined;
-    const parent = this.get(parentId)?.record;
+    const parent = this.original(parentId);
     if (!parent || parent.state === 'trying') return parentId;
     for (const [index, { ordered }] of parent.children.entries()) {
       const sibling = childId(parentId, index);
@@ -111,9 +152,8 @@ export class Branches {
     return own ? isFinished(own) : this.get(parentOf(id) ?? '')?.record.children[indexOf(id)]?.finished === true;
   }
 
-  toTree(now: number, hasInitiator: boolean): Tree {
-    const { transactionId, truncated } = this;
-    const absence = hasInitiator ? 'missing' : 'database-not-given';
+  toTree(now: number): Tree {
+    const { transactionId, truncated, rootRow } = this;
     const below = new Map<string, Set<number>>();
     for (let id of this.byId.keys()) {
       for (let parent; (parent = parentOf(id)); id = parent) {
@@ -139,8 +179,13 @@ export class Branches {
       };
     };
     const root = node(transactionId, initiatorOf(transactionId));
-    const rootRow = root.row ? 'found' : absence;
     return { transactionId, startedAt: startedAtOf(transactionId), now, decision: root.fate, rootRow, root, truncated };
+  }
+
+  /** A row that the service wrote, whose list of children can be believed. */
+  private original(id: string): BranchRecord | undefined {
+    const branch = this.get(id);
+    return branch && !standsInForRoot(branch.item) ? branch.record : undefined;
   }
 
   /** A branch is confirmed only if all its ancestors are. */
@@ -155,10 +200,10 @@ export class Branches {
     return !this.get(id) && this.confirmedAncestors.has(id);
   }
 
-  /** Once a person has answered for a lost root, the rest of the tree must agree. */
+  /** Once a person has answered for a lost root, its branches show that even without the initiator's database. */
   private assumedDecision(): Fate {
-    for (const { item } of this.byId.values()) if (item.resolution?.rootLost) return item.resolution.decision;
-    return 'unknown';
+    const resolutions = [...this.byId.values()].flatMap(({ item }) => item.resolutions);
+    return resolutions.find(({ rootLost }) => rootLost)?.decision ?? 'unknown';
   }
 }
 

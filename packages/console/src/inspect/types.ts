@@ -15,16 +15,20 @@ export interface ErrorText {
   readonly message: string;
 }
 
-/** A person's word that a branch is settled. */
-export interface Resolution {
-  readonly decision: Decision;
+/** Why a person made a change that cannot be undone, and who. */
+export interface Signature {
   readonly reason: string;
   readonly by: string;
+}
+
+/** A person's word that a part of a branch is settled. */
+export interface Resolution extends Signature {
+  /** Its own confirm or cancel, the wait for its children, or what a late try left. */
+  readonly of: 'handler' | 'children' | 'late-try';
+  readonly decision: Decision;
   readonly at: number;
   /** No row said what the root decided. */
   readonly rootLost: boolean;
-  /** The one that this replaced in the row. */
-  readonly earlier?: Resolution;
 }
 
 /** One row of any kind. */
@@ -52,7 +56,8 @@ export interface Item {
   readonly transactionId: string | null;
   readonly topic: string | null;
   readonly messageId: string | null;
-  readonly resolution: Resolution | null;
+  /** Oldest first. */
+  readonly resolutions: Resolution[];
   /** Only when asked for: those of `args`, `result`, `saved`, `argument` and `body` that it has, as stored text. */
   readonly values?: Readonly<Record<string, string>>;
 }
@@ -130,10 +135,12 @@ export interface Bucket {
   estimated: boolean;
 }
 
+/** Branches, if no initiator's database was given. */
+export type Unit = 'transactions' | 'branches';
+
 /** By when the transaction began. */
 export interface Outcomes {
-  /** Branches, if no initiator's database was given. */
-  readonly of: 'transactions' | 'branches';
+  readonly unit: Unit;
   readonly buckets: Bucket[];
 }
 
@@ -159,7 +166,7 @@ export interface Tree {
   readonly startedAt: number;
   readonly now: number;
   readonly decision: Fate;
-  /** `missing`: the initiator's database was given, and has no such row. */
+  /** `missing`: the initiator's database was given, and has no such row, or only one that a person put there. */
   readonly rootRow: 'found' | 'missing' | 'database-not-given';
   readonly root: TreeNode;
   /** It has more branches than are read at once. */
@@ -173,14 +180,14 @@ export interface Ref {
   readonly service?: string;
 }
 
-export interface ResolveRequest {
+export interface ResolveRequest extends Signature {
   readonly id: string;
   /** What the person did in place of the handler, which will not run. */
   readonly decision: Decision;
-  readonly reason: string;
-  readonly by: string;
   /** Go on though the initiator's database no longer has the root's row. */
   readonly rootLost?: boolean;
-  /** The branch's own confirm or cancel is known to be done. Record only that its children have finished. */
-  readonly childrenOnly?: boolean;
+  /** Go on though the root confirmed, and the row that said whether this branch was kept is lost. */
+  readonly parentLost?: boolean;
+  /** The branch's own confirm or cancel is known to be done. Record that its children are, also those with no row. */
+  readonly childrenFinished?: boolean;
 }

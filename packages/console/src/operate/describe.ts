@@ -29,7 +29,7 @@ export function itemTable(items: readonly Item[], now: number): string[] {
 }
 
 export function itemDetails(item: Item, now: number): string[] {
-  const { key, topic, messageId, attempts, dueAt, failure, lastError, resolution, values = {} } = item;
+  const { key, topic, messageId, attempts, dueAt, failure, lastError, resolutions, values = {} } = item;
   const lines = [`created ${duration(now - item.createdAt)} ago, last changed ${duration(now - item.updatedAt)} ago`];
   if (topic !== null) lines.push(`message ${messageId} of ${topic}`);
   if (key !== null) lines.push(`key: ${key}`);
@@ -40,9 +40,8 @@ export function itemDetails(item: Item, now: number): string[] {
   const tried = attempts === 0 ? [] : [counted(attempts, item.kind === 'call' ? 'attempt' : 'failed attempt')];
   if (tried.length + next.length > 0) lines.push([...tried, ...next].join(', '));
   if (lastError) lines.push(`last error: ${errorText(lastError)}`);
-  for (let each = resolution ?? undefined; each; each = each.earlier) {
-    const { decision, by, at, reason, rootLost } = each;
-    const how = `${decision}${rootLost ? ', its root being lost' : ''}`;
+  for (const { of, decision, by, at, reason, rootLost } of resolutions) {
+    const how = `${of === 'handler' ? decision : of.replace('-', ' ')}${rootLost ? ', its root being lost' : ''}`;
     lines.push(`resolved (${how}) by ${by} at ${new Date(at).toISOString()}: ${reason}`);
   }
   return [...lines, ...Object.entries(values).map(([name, value]) => `${name}: ${value}`)];

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addDiscard } from './discard.js';
 import { addList } from './list.js';
 import { addRetryAndReplay } from './mend.js';
 import { addResolve } from './resolve.js';
@@ -7,5 +8,5 @@ import { addStatus } from './status.js';
 import { addUpkeep } from './upkeep.js';
 
 export function addOperatorCommands(program: Command): void {
-  for (const add of [addStatus, addList, addShow, addRetryAndReplay, addResolve, addUpkeep]) add(program);
+  for (const add of [addStatus, addList, addShow, addRetryAndReplay, addResolve, addDiscard, addUpkeep]) add(program);
 }

@@ -44,7 +44,11 @@ function run(flags: Flags, filter: Filter): Promise<void> {
   return inspecting(flags, (inspector) => (flags.all ? printAll : onePage)(inspector, filter, flags));
 }
 
-async function onePage(inspector: Inspector, filter: Filter, { limit = 50, after }: Flags): Promise<Answer> {
+async function onePage(
+  inspector: Inspector,
+  filter: Filter,
+  { limit = 50, after }: Flags,
+): Promise<Answer<'list' | 'dead-letters'>> {
   const page = await inspector.list({ ...filter, limit, after });
   const lines = itemTable(page.items, await inspector.now());
   if (page.next) {

@@ -1,6 +1,7 @@
 import { InvalidOptionError } from '#core';
 import type { Command } from 'commander';
 import type { Filter, Inspector, Ref } from '../inspect/index.js';
+import type { Tally } from '../output.js';
 import { withProgress } from '../terminal/progress.js';
 import { counted } from '../terminal/text.js';
 import { addFilters, addStateFilters, everyPage, type FilterFlags, toFilter } from './filters.js';
@@ -34,7 +35,7 @@ export function addRetryAndReplay(program: Command): void {
 }
 
 function mend(verb: Verb, id: string | undefined, flags: Flags, always: Filter): Promise<void> {
-  return inspecting(flags, async (inspector) => {
+  return inspecting<Verb>(flags, async (inspector) => {
     const { kind, service, ...narrowing } = toFilter(flags);
     const isMany = flags.all === true || Object.values(narrowing).some((value) => value !== undefined);
     if (isMany === (id !== undefined)) {
@@ -46,15 +47,15 @@ function mend(verb: Verb, id: string | undefined, flags: Flags, always: Filter):
   });
 }
 
-async function mendAll(inspector: Inspector, verb: Verb, filter: Filter): Promise<Answer> {
-  const tally = { due: 0, skipped: 0, reasons: [] as string[] };
+async function mendAll(inspector: Inspector, verb: Verb, filter: Filter): Promise<Answer<Verb>> {
+  const tally: Tally = { due: 0, skipped: 0, reasons: [] };
   const mendOne = async (ref: Ref): Promise<void> => {
     try {
       await inspector[verb](ref);
       tally.due++;
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      if (tally.skipped++ < maxRefusalsShown) tally.reasons.push(error.message);
+      if (tally.skipped++ < maxRefusalsShown) tally.reasons.push({ id: ref.id, message: error.message });
     }
   };
   await withProgress(async (report) => {
@@ -66,7 +67,7 @@ async function mendAll(inspector: Inspector, verb: Verb, filter: Filter): Promis
     }
   });
   const lines = [`Made ${counted(tally.due, 'row')} due.`];
-  if (tally.skipped > 0) lines.push(`Skipped ${tally.skipped}:`, ...tally.reasons.map((reason) => `  ${reason}`));
+  if (tally.skipped > 0) lines.push(`Skipped ${tally.skipped}:`, ...tally.reasons.map(({ message }) => `  ${message}`));
   if (tally.skipped > maxRefusalsShown) lines.push('  …');
   return { json: tally, lines, finding: tally.skipped > 0 };
 }

@@ -15,7 +15,7 @@ export function addShow(program: Command): void {
     );
 }
 
-async function show(inspector: Inspector, text: string, reveal: Reveal): Promise<Answer> {
+async function show(inspector: Inspector, text: string, reveal: Reveal): Promise<Answer<'show'>> {
   const named = await inspector.tree(text, reveal);
   const found = named ? [] : await inspector.search(text, reveal);
   const ids = new Set(found.flatMap(({ kind, transactionId }) => (kind === 'branch' ? (transactionId ?? []) : [])));
@@ -53,6 +53,8 @@ function treeLines(tree: Tree): string[] {
 
 function decisionLine({ decision, rootRow, root }: Tree): string {
   if (decision === 'undecided') return 'Its root has not decided yet.';
+  if (rootRow === 'missing' && root.row)
+    return `Its root's row was lost. A person says that it decided to ${decision}.`;
   if (decision !== 'unknown')
     return `Its root decided to ${decision}${rootRow === 'found' ? '' : ', as its branches show'}.`;
   return rootRow === 'missing'

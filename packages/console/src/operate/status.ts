@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { sum } from '../inspect/counts.js';
-import type { Count, Inspector } from '../inspect/index.js';
+import { type Count, type Inspector, kinds } from '../inspect/index.js';
 import { duration, table } from '../terminal/text.js';
 import { itemTable } from './describe.js';
 import { parseDuration } from './filters.js';
@@ -11,24 +11,23 @@ const stuckShownOfEachKind = 5;
 export function addStatus(program: Command): void {
   subcommand(program, 'status', 'count what is unfinished, and show what is stuck')
     .description('Counts unfinished work and recent outcomes. Exits with 1 if anything needs a person.')
-    .option('--since <time>', 'how far back to count outcomes (default: 1h)', parseDuration)
-    .action((flags: CommonFlags & { since?: number }) => inspecting(flags, (each) => status(each, flags.since)));
+    .option('--newer-than <time>', 'how far back to count outcomes (default: 1h)', parseDuration)
+    .action((flags: CommonFlags & { newerThan?: number }) =>
+      inspecting(flags, (each) => status(each, flags.newerThan)),
+    );
 }
 
-async function status(inspector: Inspector, spanMs = 3_600_000): Promise<Answer> {
-  const [{ now, counts }, { of, buckets }] = await Promise.all([
+async function status(inspector: Inspector, spanMs = 3_600_000): Promise<Answer<'status'>> {
+  const [{ now, counts }, { unit, buckets }, pages] = await Promise.all([
     inspector.counts(),
     inspector.outcomes({ spanMs, buckets: 20 }),
+    Promise.all(kinds.map((kind) => inspector.list({ kind, stuck: true, limit: stuckShownOfEachKind }))),
   ]);
-  const kinds = [...new Set(counts.filter((count) => count.stuck > 0 || count.capped).map(({ kind }) => kind))];
-  const pages = await Promise.all(
-    kinds.map((kind) => inspector.list({ kind, stuck: true, limit: stuckShownOfEachKind })),
-  );
   const stuck = pages.flatMap(({ items }) => items);
   const total = (outcome: 'confirmed' | 'cancelled' | 'unfinished'): number =>
     sum(buckets.map((each) => each[outcome]));
   const outcomes = {
-    of,
+    unit,
     spanMs,
     confirmed: total('confirmed'),
     cancelled: total('cancelled'),
@@ -41,7 +40,7 @@ async function status(inspector: Inspector, spanMs = 3_600_000): Promise<Answer>
   const lines = [
     ...(counts.length > 0 ? table([header, ...counts.map((count) => countRow(count, now))]) : ['The log is empty.']),
     '',
-    `Of the ${of} begun in the last ${duration(spanMs)}: ${outcomes.estimated ? 'about ' : ''}${outcomes.confirmed} confirmed, ` +
+    `Of the ${unit} begun in the last ${duration(spanMs)}: ${outcomes.estimated ? 'about ' : ''}${outcomes.confirmed} confirmed, ` +
       `${outcomes.cancelled} cancelled, ${outcomes.unfinished} unfinished.`,
     '',
     ...(stuck.length > 0 ? itemTable(stuck, now) : [allWell]),

@@ -41,17 +41,17 @@ function parseDialect(text: string): Database['dialect'] {
   return dialect;
 }
 
-function script(dialect: Database['dialect'], after: number): Answer {
+function script(dialect: Database['dialect'], after: number): Answer<'migrate'> {
   const sql = migrationSql(dialect, { after });
   return { json: { dialect, after, sql }, lines: sql.trimEnd().split('\n') };
 }
 
-async function pendingScript([source, ...others]: NamedSource[]): Promise<Answer> {
+async function pendingScript([source, ...others]: NamedSource[]): Promise<Answer<'migrate'>> {
   if (!source || others.length > 0) throw new InvalidOptionError('--print takes one database.');
   return script(source.database.dialect, await storeOf(source).schemaVersion());
 }
 
-function migrate(sources: NamedSource[]): Promise<Answer> {
+function migrate(sources: NamedSource[]): Promise<Answer<'migrate'>> {
   return withProgress(async (report) => {
     const databases = [];
     for (const source of sources) {
@@ -68,7 +68,7 @@ function migrate(sources: NamedSource[]): Promise<Answer> {
   });
 }
 
-function prune(sources: NamedSource[]): Promise<Answer> {
+function prune(sources: NamedSource[]): Promise<Answer<'prune'>> {
   return withProgress(async (report) => {
     let deleted = 0;
     for (const kind of kinds) {

@@ -6,6 +6,7 @@ import { errorCode, InvalidOptionError, parseOptions, wholeNumber } from '#core'
 import { z } from 'zod';
 import type { Inspector } from '../inspect/index.js';
 import type { CommonFlags } from '../operate/subcommand.js';
+import type { Output } from '../output.js';
 import { handlerOver } from './console-handler.js';
 import { token as tokenSchema } from './options.js';
 
@@ -34,7 +35,9 @@ export async function serve(inspector: Inspector, flags: ServeFlags, tokenVariab
   if (!address.startsWith('127.') && address !== '::1') {
     console.error(`warning: ${address} is not loopback. Without TLS in front, others can read the token.`);
   }
-  console.log(flags.json ? JSON.stringify({ url }) : `The console is at ${url}\nCtrl-C stops it.`);
+  console.log(
+    flags.json ? JSON.stringify({ url } satisfies Output['console']) : `The console is at ${url}\nCtrl-C stops it.`,
+  );
   await interruption;
   server.close().closeAllConnections();
 }

@@ -1,0 +1,53 @@
+// What the command prints with --json. It is in api-report.md, and must stay compatible.
+import type { Report } from './check-participant/check-participant.js';
+import type { Counts, Item, Page, Tree, Unit } from './inspect/types.js';
+
+/** By subcommand. Any of them may print `ErrorOutput` instead. */
+export interface Output {
+  status: Status;
+  list: Page;
+  'dead-letters': Page;
+  show: { transactions: Tree[]; items: Item[] };
+  retry: Item | Tally;
+  replay: Item | Tally;
+  resolve: Item;
+  discard: Item;
+  migrate: Migrated | MigrationScript;
+  prune: { deleted: number };
+  console: { url: string };
+  'check-participant': Report;
+}
+
+export interface ErrorOutput {
+  error: { code: string; message: string };
+}
+
+export interface Status extends Counts {
+  readonly outcomes: {
+    unit: Unit;
+    spanMs: number;
+    confirmed: number;
+    cancelled: number;
+    unfinished: number;
+    estimated: boolean;
+  };
+  readonly stuck: Item[];
+}
+
+/** Of a retry or a replay of all that match. */
+export interface Tally {
+  due: number;
+  skipped: number;
+  /** For the first 20 that were skipped. */
+  reasons: { id: string; message: string }[];
+}
+
+export interface Migrated {
+  databases: { database: string; from: number; to: number }[];
+}
+
+export interface MigrationScript {
+  dialect: 'sqlite' | 'mysql' | 'postgres';
+  after: number;
+  sql: string;
+}
