@@ -16,11 +16,15 @@ const entryPoints = Object.entries(exports)
 
 const section = (heading: string, language: string, code: string): string =>
   `## ${heading}\n\n\`\`\`${language}\n${code}\n\`\`\``;
+const outputTypes = publicDeclarations(new Map([['output', 'packages/console/dist/output.d.ts']]));
+// Nobody can import these, so the list of their names is left out.
+const commandOutput = [...outputTypes.values()].join('\n\n').replace(/^export \{.*\n\n/, '');
 const parts = [
   '# Public API',
   '`npm run api` writes this file, and CI fails if it is out of date. See [the rules](CONTRIBUTING.md#compatibility).',
   ...[...publicDeclarations(new Map(entryPoints))].map(([heading, code]) => section(heading, 'ts', code)),
   section('The `tercet` command', 'text', commandSynopsis()),
+  section('What it prints with `--json`', 'ts', commandOutput),
 ];
 const report = await format(parts.join('\n\n'), { ...(await resolveConfig(reportPath)), filepath: reportPath });
 
