@@ -1,10 +1,12 @@
-// The dumps are dated January 2020, so on any day that this runs, every deadline and retention in them has passed.
+// The dumps are dated January 2020, so on any day that this runs, every deadline and retention in them has passed,
+// but for the ten years of the rows that a person resolved.
 import { readdirSync, readFileSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { expect } from 'chai';
 import { createConnection } from 'mysql2/promise';
 import pg from 'pg';
 import { callOutcome } from 'tercet/messaging';
+import { Inspector } from '#console';
 import { storeKey } from '#core';
 import { rowFormat } from '#sql';
 import { parcel, Shipped, startApplication } from '../../tools/src/dumps/application.js';
@@ -73,7 +75,9 @@ async function restore(dialect, format, { keepFinished = false } = {}) {
     errors,
     column,
     rowsWhere,
-    settled: () => until(async () => (await rowsWhere("prune_at IS NULL AND state NOT IN ('dead', 'parked')")) === 0),
+    inspector: new Inspector([{ database }]),
+    settled: () =>
+      until(async () => (await rowsWhere("prune_at IS NULL AND state NOT IN ('dead', 'parked', 'cancelled')")) === 0),
     expectNewEffects: async (added: string[]) => expect(await effects()).to.have.members([...before, ...added]),
   };
 }
@@ -120,6 +124,10 @@ for (const format of formats) {
       await app.expectNewEffects([...owedEffects, ...replayed]);
 
       await until(async () => (await app.rowsWhere(`prune_at < ${Date.UTC(2021, 0)}`)) === 0);
+      // A late try outlasts its retention, until a person has looked.
+      const { items } = await app.inspector.list({ stuck: true });
+      expect(items.map(({ flag }) => flag)).to.eql(['late-try']);
+      await app.inspector.resolve({ id: items[0].id, decision: 'cancel', reason: 'Released', by: 'ann' });
       await until(async () => (await app.rowsWhere('flag IS NOT NULL OR due_at IS NOT NULL')) === 0);
     });
 
@@ -129,11 +137,22 @@ for (const format of formats) {
 
       expect(await orders.pay(parcel('confirmed'))).to.eql(parcel('confirmed'));
       expect(await app.tercet.outcome({ handler: 'Orders.pay', key: 'fenced' })).to.include({ status: 'cancelled' });
-      const [fenceId] = await app.column('SELECT id FROM tercet_branch WHERE handler IS NULL');
+      const [fenceId] = await app.column('SELECT id FROM tercet_branch WHERE handler IS NULL AND resolution IS NULL');
       expect(await database[storeKey].branches('stock').read(fenceId)).to.include({
         state: 'cancelled',
         handled: true,
       });
+      const byHand = await app.column('SELECT id FROM tercet_branch WHERE resolution IS NOT NULL ORDER BY id');
+      const items = await Promise.all(byHand.map((id) => app.inspector.item({ id })));
+      expect(items.map(({ resolutions }) => resolutions.map(({ of, rootLost }) => `${of} ${rootLost}`))).to.eql([
+        ['handler false', 'children false'],
+        ['handler true'],
+        ['handler true'],
+      ]);
+      expect(items[0].resolutions[1]).to.include({ decision: 'confirm', reason: 'By hand: \'"\\ 三', by: 'ann' });
+      expect(new Date(items[0].resolutions[1].at).getUTCFullYear()).to.equal(2020);
+      expect(await app.tercet.outcome(byHand[1])).to.include({ status: 'confirmed', result: undefined });
+      expect(await app.inspector.tree(byHand[1])).to.include({ decision: 'confirm', rootRow: 'missing' });
       expect(await callOutcome(orders, 'award', 'done')).to.eql({ status: 'done', result: parcel('done') });
       expect(await callOutcome(orders, 'award', 'refused')).to.nested.include({ 'refusal.code': 'no' });
       await database.transaction(() => app.messaging.order.outbox.publish(Shipped, parcel('done')));

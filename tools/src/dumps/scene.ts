@@ -1,5 +1,6 @@
 // Drives the application until it has work pending in every state, and leaves it so.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Inspector } from '#console';
 import { type Database, Refusal } from 'tercet';
 import { durably, type PublishOptions } from 'tercet/messaging';
 import { Billed, type Interference, parcel, Shipped, startApplication } from './application.js';
@@ -42,7 +43,7 @@ export async function playScene(database: Database, setClock: SetClock): Promise
 
   setClock(opening);
   await database.sql`CREATE TABLE effect (name VARCHAR(200) NOT NULL)`;
-  const { orders, messaging } = await startApplication(database, interfere, patient);
+  const { orders, messaging, tercet } = await startApplication(database, interfere, patient);
   const publish = (topic: typeof Shipped, id: string, options?: PublishOptions): Promise<string> =>
     database.transaction(() => messaging.order.outbox.publish(topic, parcel(id), options));
   const award = (id: string): Promise<unknown> => database.transaction(() => durably(orders).award(parcel(id)));
@@ -84,6 +85,24 @@ export async function playScene(database: Database, setClock: SetClock): Promise
   await orders.travel(parcel('saga')).catch(refused);
   await hold('decide trying', () => orders.pay(parcel('trying'), 'stock', true));
   await hold('authorise open', () => orders.authorise(parcel('open')));
+
+  // A person's word: for a handler and then for a child with no row, and for a root that is lost.
+  const inspector = new Inspector([{ database }]);
+  const resolve = (id: string, more = {}): Promise<unknown> =>
+    inspector.resolve({ id, decision: 'confirm', reason: 'By hand: \'"\\ 三', by: 'ann', ...more });
+  const payUnheard = async (key: string): Promise<string> => {
+    faults.set(`decide ${key}`, () => fail(`paid ${key}`, 'reach stock'));
+    await orders.pay(parcel(key));
+    faults.delete('reach stock');
+    return (await tercet.outcome({ handler: 'Orders.pay', key })).transactionId as string;
+  };
+  const resolved = await payUnheard('resolved');
+  await database.sql`DELETE FROM tercet_branch WHERE id = ${`${resolved}.1`}`;
+  await resolve(resolved);
+  await resolve(resolved, { childrenFinished: true });
+  const lost = await payUnheard('lost');
+  await database.sql`DELETE FROM tercet_branch WHERE id = ${lost}`;
+  await resolve(`${lost}.1`, { rootLost: true });
 
   // Messages.
   await publish(Billed, 'due');
