@@ -1,7 +1,4 @@
-import { execFile } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import { Inspector, type Item } from '#console';
-import { keyHash } from '#sql';
 import { Command, Option } from 'commander';
 import { openDatabase } from 'tercet/sql';
 import { runCommand } from '../../../../examples/shop/dist/demo/cleanup.js';
@@ -11,19 +8,18 @@ import { DatabaseServer } from '../../servers/database-server.js';
 import type { ServerKind } from '../../servers/recipes.js';
 import { median, sum } from '../figures.js';
 import { describeMachine } from '../machine.js';
+import { startConsole, type Step } from './console-views.js';
 import { fill, pileUp } from './fill.js';
-
-type Step = [name: string, run: () => Promise<unknown>];
+import { dayMs } from './series.js';
+import { tercet } from './tercet-command.js';
 
 const targetMs = 1000;
 const rounds = 3;
-const dayMs = 24 * 3_600_000;
-const bin = fileURLToPath(new URL('../../../../packages/console/dist/main.js', import.meta.url));
 
 const { database: kind, rows } = new Command('npm run bench:command --')
-  .description("Times the operator's views and commands on a large log. It fails if one takes over a second.")
+  .description("Times the web console's views and the commands on a large log. It fails if one takes over a second.")
   .addOption(new Option('--database <kind>').choices(['sqlite', 'mysql', 'postgres']).default('sqlite'))
-  .option('--rows <n>', 'branches in the log', upTo(2_000_000), 1_000_000)
+  .option('--rows <n>', 'branches in the log, and as many messages and calls', upTo(1_000_000), 1_000_000)
   .parse()
   .opts<{ database: 'sqlite' | ServerKind; rows: number }>();
 
@@ -33,26 +29,35 @@ await runCommand(async (cleanup) => {
   const url = await scratchDatabase('bench', server?.url, cleanup);
   const database = await openDatabase(url);
   cleanup.add(() => database.close());
+  await tercet(url, 'migrate');
+  const webConsole = await startConsole(url);
+  cleanup.add(() => webConsole.stop());
   return async () => {
-    await tercet(url, 'migrate');
-    console.log(`Writing ${rows} rows.`);
-    await fill(database, rows, keyHash('order-7'));
+    console.log(`Writing ${rows} rows of each kind.`);
+    await fill(database, rows);
     console.log(`${kind}; ${describeMachine()}`);
     const inspector = new Inspector([{ database }]);
-    const { buckets } = await inspector.outcomes({ spanMs: 2 * dayMs });
-    const counted = sum(buckets.map(({ confirmed, cancelled, unfinished }) => confirmed + cancelled + unfinished));
-    if (counted !== Math.ceil(rows / 2)) throw new Error(`The outcomes add up to ${counted} transactions.`);
-    const missed = await measure(await stepsOn(inspector, url));
-    await pileUp(database);
-    missed.push(
-      ...(await measure([
-        ['tercet status, with a tenth of the log in doubt', () => tercet(url, 'status')],
-        ['tercet list --stuck, likewise', () => tercet(url, 'list', '--stuck')],
-      ])),
-    );
+    await assertAsFilled(inspector);
+    const { items: inDoubt } = await inspector.list({ stuck: true, service: 'account' });
+    const { items: letters } = await inspector.list({ stuck: true, kind: 'inbox' });
+    if (inDoubt.length < 2 * rounds) throw new Error('Too few rows are stuck. Give more --rows.');
+    const reading = [...webConsole.views(inDoubt[0] as Item, letters[0] as Item), ...readingCommands(url)];
+    const missed = await measure([...reading, ...changingCommands(url, inDoubt, letters)]);
+    console.log('With a backlog of every kind:');
+    await pileUp(database, rows);
+    missed.push(...(await measure(reading)).map((name) => `${name}, with a backlog`));
     if (missed.length > 0) throw new Error(`\nOver a second: ${missed.join('; ')}.`);
   };
 });
+
+/** A view that finds nothing would be quick for the wrong reason. */
+async function assertAsFilled(inspector: Inspector): Promise<void> {
+  const { buckets } = await inspector.outcomes({ spanMs: 2 * dayMs });
+  const counted = sum(buckets.map(({ confirmed, cancelled, unfinished }) => confirmed + cancelled + unfinished));
+  if (counted !== Math.ceil(rows / 2)) throw new Error(`The outcomes add up to ${counted} transactions.`);
+  const found = (await inspector.search('order-7')).map((item) => item.kind).join();
+  if (found !== 'branch,call') throw new Error(`A search by key found: ${found}.`);
+}
 
 /** Gives the names of the steps that were too slow. */
 async function measure(steps: Step[]): Promise<string[]> {
@@ -70,40 +75,31 @@ async function measure(steps: Step[]): Promise<string[]> {
   return missed;
 }
 
-async function stepsOn(inspector: Inspector, url: string): Promise<Step[]> {
-  const { items } = await inspector.list({ stuck: true, service: 'account' });
-  if (items.length < 2 * rounds) throw new Error('Too few rows are stuck. Give more --rows.');
-  const nextInDoubt = (): string => (items.pop() as Item).id;
-  const command = (line: string, id?: () => string): Step => [
-    `tercet ${line}`,
-    () => tercet(url, ...line.split(' '), ...(id ? [id()] : [])),
-  ];
-  return [
-    ['counts', () => inspector.counts()],
-    ['outcomes of an hour', () => inspector.outcomes()],
-    ['outcomes of the whole log', () => inspector.outcomes({ spanMs: dayMs })],
-    ['the stuck list', () => inspector.list({ stuck: true })],
-    ['a list that nothing matches', () => inspector.list({ handler: 'Nobody.home' })],
-    ['search by key', () => inspector.search('order-7')],
-    ['a tree', () => inspector.tree((items[0] as Item).id)],
-    command('--help'),
-    command('status'),
-    command('status --since 24h'),
-    command('list --stuck'),
-    command('list --state cancelled --older-than 12h'),
-    command('list --handler Nobody.home'),
-    command('show order-7'),
-    command('retry', nextInDoubt),
-    command('resolve --as confirmed --reason measured', nextInDoubt),
-    command('prune'),
-  ];
+/** Each run takes its id from `targets`, if there are any. */
+function command(url: string, line: string, targets?: Item[]): Step {
+  return [`tercet ${line}`, () => tercet(url, ...line.split(' '), ...(targets ? [(targets.pop() as Item).id] : []))];
 }
 
-/** Only `status` may exit with 1, which it does because something is stuck. */
-function tercet(url: string, ...args: string[]): Promise<void> {
-  return new Promise((resolve, reject) => {
-    execFile(process.execPath, [bin, ...args], { env: { ...process.env, TERCET_DATABASE_URL: url } }, (error) =>
-      error && !(args[0] === 'status' && error.code === 1) ? reject(error) : resolve(),
-    );
-  });
+function readingCommands(url: string): Step[] {
+  return [
+    '--help',
+    'status',
+    'status --newer-than 24h',
+    'list --stuck',
+    'list --state cancelled --older-than 12h',
+    'list --handler Nobody.home',
+    'list --kind call --stuck',
+    'dead-letters',
+    'show order-7',
+  ].map((line) => command(url, line));
+}
+
+function changingCommands(url: string, inDoubt: Item[], letters: Item[]): Step[] {
+  return [
+    command(url, 'retry', inDoubt),
+    command(url, 'resolve --as confirmed --reason measured', inDoubt),
+    command(url, 'replay', letters),
+    command(url, 'discard --reason measured', letters),
+    command(url, 'prune'),
+  ];
 }
