@@ -3,6 +3,7 @@ import { type Backlog, limits, type Pile } from '#core';
 import sql, { raw, type Sql } from 'sql-template-tag';
 import { neverMs } from './branch-log.js';
 import type { Connections } from './connections.js';
+import { busyLanes } from './messages/lanes.js';
 import { MessageTable } from './messages/message-table.js';
 import { databaseNow, Table } from './table.js';
 
@@ -44,32 +45,6 @@ async function readLanes(table: MessageTable, since: string): Promise<Map<string
     piles.set(lane, await readPile(table, 'due', rows, since));
   }
   return piles;
-}
-
-/** MySQL's indexes keep the finished rows too, so one query for the next lane with work would walk them all. */
-async function busyLanes(table: MessageTable): Promise<string[]> {
-  if (table.dialect.name !== 'mysql') return table.lanes();
-  const busy: string[] = [];
-  for (const lane of await everyLane(table)) {
-    const query = sql`
-      SELECT id FROM ${table.indexed('due')} WHERE ${table.mine} AND ${table.is('handler', lane)} AND ${isScheduled} LIMIT 1`;
-    if ((await table.within(undefined, (run) => run(query))).rowCount > 0) busy.push(lane);
-  }
-  return busy;
-}
-
-/** The lanes of a table of messages on MySQL, with work or not: one step along the index for each. */
-export function everyLane(table: Table): Promise<string[]> {
-  return table.within(undefined, async (run) => {
-    const lanes: string[] = [];
-    for (;;) {
-      const { rows } = await run(sql`
-        SELECT handler FROM ${table.indexed('due')}
-        WHERE ${table.mine} AND handler > ${table.bind(lanes.at(-1) ?? '')} ORDER BY handler LIMIT 1`);
-      if (!rows[0]) return lanes;
-      lanes.push(String(rows[0]['handler']));
-    }
-  });
 }
 
 /** @param since The column from which a row's wait counts. It may lie ahead, as a delayed message's does. */

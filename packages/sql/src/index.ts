@@ -1,4 +1,4 @@
-export { everyLane } from './backlog.js';
+export { everyLane } from './messages/lanes.js';
 export { keyHash, newRowColumns, toBranchRecord } from './branch-columns.js';
 export { neverMs } from './branch-log.js';
 export { dialectNamed, parseDatabaseUrl } from './database-url.js';

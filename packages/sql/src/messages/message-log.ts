@@ -1,5 +1,6 @@
 import type { LaneClaim, MessageLog } from '#core';
 import type { Row } from '../table.js';
+import { busyLanes } from './lanes.js';
 import type { MessageTable } from './message-table.js';
 
 export abstract class SqlMessageLog<Item extends object> implements MessageLog<Item> {
@@ -17,7 +18,7 @@ export abstract class SqlMessageLog<Item extends object> implements MessageLog<I
   }
 
   lanes(): Promise<string[]> {
-    return this.table.lanes();
+    return busyLanes(this.table);
   }
 
   prune(limit: number): Promise<number> {

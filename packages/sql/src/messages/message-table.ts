@@ -88,21 +88,6 @@ export class MessageTable extends Table {
     });
   }
 
-  /** One step along the index for each lane, where DISTINCT would read every row. */
-  lanes(): Promise<string[]> {
-    return this.within(undefined, async (run) => {
-      const lanes: string[] = [];
-      for (;;) {
-        const { rows } = await run(sql`
-          SELECT handler FROM ${this.indexed('due')}
-          WHERE ${this.mine} AND handler > ${this.bind(lanes.at(-1) ?? '')} AND due_at IS NOT NULL
-          ORDER BY handler LIMIT 1`);
-        if (!rows[0]) return lanes;
-        lanes.push(String(rows[0]['handler']));
-      }
-    });
-  }
-
   /** In sizes that are powers of two, so that the server holds few prepared forms. All rows have the same columns. */
   inserts(rows: readonly Columns[], suffix: Sql = empty): Statement[] {
     const { now } = this.dialect;
