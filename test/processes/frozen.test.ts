@@ -11,8 +11,8 @@ describeOnEachDatabase('one of three replicas that freezes in a confirm, past it
   async function ownerIn(phase: string, method: string) {
     const [work, gate] = [await journalDatabase(dialect), await gateAt(phase)];
     // It does not sweep, or it might freeze in a claim, with the row locked against its rivals.
-    const options = { phaseTwoWaitMs: 600_000, recoveryCron: '0 0 29 2 *' };
-    const owner = await startReplica({ url: work.url, gate: gate.url, options });
+    const options = { phaseTwoWaitMs: 600_000 };
+    const owner = await startReplica({ url: work.url, gate: gate.url, options, sweeps: false });
     const startRivals = () => Promise.all([1, 2].map(() => startReplica({ url: work.url })));
     return { work, gate, owner, startRivals, begin: () => owner.call(method, 'a') };
   }

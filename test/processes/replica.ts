@@ -3,15 +3,22 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { storeKey } from '#core';
 import { currentBranch, Refusal, startTercet, Tcc } from 'tercet';
 import { httpTransport } from 'tercet/http';
 import { openDatabase } from 'tercet/sql';
 import { dieAtPoint } from './die-at-point.js';
 
-const { url, secret, peers = {}, options, gate, tenant, point } = JSON.parse(process.env.REPLICA!);
+const { url, secret, peers = {}, options, gate, tenant, point, sweeps = true } = JSON.parse(process.env.REPLICA!);
 const database = await openDatabase(url);
 const transport = httpTransport({ secret, peers });
 if (point !== undefined) dieAtPoint(point, database, transport);
+if (!sweeps) {
+  // No schedule would keep out the sweep at start-up.
+  const store = database[storeKey] as any;
+  const branches = store.branches.bind(store);
+  store.branches = (service) => Object.assign(branches(service), { claim: async () => [], prune: async () => 0 });
+}
 
 const note = (name) => database.sql`INSERT INTO effect (name) VALUES (${name})`;
 
