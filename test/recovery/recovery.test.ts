@@ -59,7 +59,15 @@ describeOnEachDatabase('recovery', (dialect) => {
     const id = await s.run('root');
     for (let retries = 0; retries < 4; retries++) expect(await s.tercet.retry(id)).to.include({ finished: false });
     expect(flags).to.eql([
-      { service: 'shop', transactionId: id, branchId: id, handler: 'Steps.run', reason: 'stuck', attempts: 3 },
+      {
+        kind: 'branch',
+        service: 'shop',
+        transactionId: id,
+        branchId: id,
+        handler: 'Steps.run',
+        reason: 'stuck',
+        attempts: 3,
+      },
     ]);
     expect((await branchRows(s.database))[0].last_error).to.include('the ledger is locked');
     delete s.confirms.root;

@@ -152,8 +152,12 @@ export class Simulation {
 
 /** Business rows show what was left undone. This also finds a row that never finishes and has no effect to miss. */
 function leftovers({ name, engine }: SimulatedDatabase): string[] {
-  return dataTables(engine)
-    .filter((table) => table.startsWith('tercet_'))
-    .flatMap((table) => engine.driver.prepare(`SELECT * FROM ${table}`).all() as { id?: string; state?: string }[])
-    .map(({ id, state }) => `it ends by itself: ${name} still has the row of ${id}, which is ${state}`);
+  return (
+    dataTables(engine)
+      .filter((table) => table.startsWith('tercet_'))
+      .flatMap((table) => engine.driver.prepare(`SELECT * FROM ${table}`).all() as Record<string, string | null>[])
+      // It is finished, and kept until a person has seen to it.
+      .filter(({ state, flag }) => !(state === 'cancelled' && flag === 'late-try'))
+      .map(({ id, state }) => `it ends by itself: ${name} still has the row of ${id}, which is ${state}`)
+  );
 }
