@@ -108,15 +108,15 @@ describeOn(['mysql', 'postgres'], 'a bridge', (dialect) => {
       const { sharing } = database[storeKey];
       const members = sharing.join('').constructor.prototype;
       const shared = new Set();
-      const { noteCommitSent } = members;
-      members.noteCommitSent = function () {
-        if (this.journal.hasStatements) shared.add(this);
-        noteCommitSent.call(this);
+      const { learn } = members;
+      members.learn = function (fate, carried) {
+        if (fate === 'committed' && carried && this.journal.hasStatements) shared.add(this);
+        learn.call(this, fate, carried);
       };
       try {
         await times(20, (n) => inTry(() => items.insert(`plain ${n}`).then(() => n)));
       } finally {
-        members.noteCommitSent = noteCommitSent;
+        members.learn = learn;
       }
       expect(shared.size).to.be.above(1);
 

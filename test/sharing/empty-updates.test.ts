@@ -3,7 +3,7 @@ import { Refusal, Tcc } from 'tercet';
 import { times } from '../sql/support/stores.js';
 import { describeOn, emptyDatabaseUrl, open, runText } from '../support/databases.js';
 import { start } from '../support/services.js';
-import { upTo, watchTransactions } from './support.js';
+import { crowdOn, upTo, watchTransactions } from './support.js';
 
 /** Thirty-six tries add one to a counter, in three crowds. Every other names a counter that it cannot change. */
 async function addInCrowds(dialect, setUp: string[] = []) {
@@ -36,6 +36,7 @@ async function addInCrowds(dialect, setUp: string[] = []) {
 }
 
 const note = `CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO noted VALUES (1); RETURN NULL; END'`;
+const onEachStatement = 'CREATE TRIGGER note AFTER UPDATE ON counter FOR EACH STATEMENT EXECUTE FUNCTION note()';
 const unchangeable = 'INSERT INTO counter VALUES (1, 0)';
 
 describeOn(['mysql', 'postgres'], 'a refusal after an update that met no row', (dialect) => {
@@ -46,14 +47,30 @@ describeOn(['mysql', 'postgres'], 'a refusal after an update that met no row', (
 
 describeOn(['postgres'], 'a refusal after an update that reported no row', (dialect) => {
   it("undoes the write of the statement's trigger", async () => {
-    const trigger = 'CREATE TRIGGER note AFTER UPDATE ON counter FOR EACH STATEMENT EXECUTE FUNCTION note()';
-    expect((await addInCrowds(dialect, [note, trigger])).noted).to.equal(18);
+    expect((await addInCrowds(dialect, [note, onEachStatement])).noted).to.equal(18);
   });
 
   it('undoes the write of a trigger that skipped the row', async () => {
     const trigger =
       'CREATE TRIGGER note BEFORE UPDATE ON counter FOR EACH ROW WHEN (OLD.id = 1) EXECUTE FUNCTION note()';
     expect((await addInCrowds(dialect, [unchangeable, note, trigger])).noted).to.equal(0);
+  });
+
+  it('refuses no other because of what its trigger wrote', async () => {
+    const { database, observer } = await crowdOn(dialect, { url: await emptyDatabaseUrl(dialect) });
+    for (const text of ['CREATE TABLE noted (n INTEGER)', note, onEachStatement]) await runText(observer, text);
+    class Rivals {
+      @Tcc({})
+      async run(reads: boolean) {
+        if (reads && (await database.sql`SELECT n FROM noted`).rowCount === 0) return 'nothing noted';
+        if (!reads) await database.sql`UPDATE counter SET n = 1 WHERE id = 0`;
+        throw new Refusal('no');
+      }
+    }
+    const rivals = new Rivals();
+    await start({ database, instances: [rivals] });
+    const outcomes = await times(2, (n) => rivals.run(n === 1).catch(({ code }) => code));
+    expect(outcomes).to.eql(['no', 'nothing noted']);
   });
 
   it('undoes the write of a rule', async () => {

@@ -28,7 +28,10 @@ function queue() {
 describe('a batch', () => {
   it('waits for nobody unless there has just been a crowd', () => {
     const { come, pass, left } = queue();
-    for (const count of [1, 15, 2, 16]) (come(count), pass(1));
+    for (const count of [1, 15, 2, 16]) {
+      come(count);
+      pass(1);
+    }
     pass(100);
     come(1);
     pass(20);
@@ -37,7 +40,10 @@ describe('a batch', () => {
 
   it('of stragglers leaves with the next crowd, or after 10 ms however many more straggle in', () => {
     const { come, pass, left } = queue();
-    for (const count of [16, 2, 20, 1, 1, 1]) (come(count), pass(4));
+    for (const count of [16, 2, 20, 1, 1, 1]) {
+      come(count);
+      pass(4);
+    }
     expect(left.join(' ')).to.equal('0,16 8,22 22,3');
   });
 });

@@ -5,7 +5,7 @@ import { lockWaiters } from '../sql/support/stores.js';
 import { describeOn, describeOnEachDatabase, open } from '../support/databases.js';
 import { httpService } from '../support/services.js';
 import { signal, until } from '../support/signals.js';
-import { steps } from '../support/steps.js';
+import { steps, throwing } from '../support/steps.js';
 import { newChildId, parentOf, post } from '../support/wire.js';
 import { upTo } from './support.js';
 
@@ -105,6 +105,27 @@ describeOn(['mysql', 'postgres'], 'writes to the log that share a round trip', (
     await database.sql`UPDATE tercet_branch SET state = 'confirmed', handled = 1, version = version + 1`;
     expect(await parent.confirm(id)).to.eql({ status: 'finished' });
     expect(await effects()).to.eql(['try a']);
+  });
+
+  it('leave no transaction open when a confirm meets a deadlock and then fails', async () => {
+    const { parent, database, instance, effects } = await stockOn(dialect);
+    const id = newChildId();
+    await parent.try(id, 'a');
+    const { connections } = database[storeKey].sharing;
+    const borrow = connections.borrow.bind(connections);
+    const deadlock = Object.assign(new Error(), { code: dialect === 'mysql' ? 'ER_LOCK_DEADLOCK' : '40P01' });
+    const deadlocks = [deadlock];
+    connections.borrow = async () => {
+      const loan = await borrow();
+      const queryAll = loan.connection.queryAll.bind(loan.connection);
+      loan.connection.queryAll = (all) => (deadlocks.pop() ? Promise.reject(deadlock) : queryAll(all));
+      return loan;
+    };
+    instance.confirms.a = throwing();
+    expect(await parent.confirm(id)).to.eql({ status: 'unfinished', code: 'error' });
+    delete instance.confirms.a;
+    await until(async () => (await parent.confirm(id)).status === 'finished');
+    expect([deadlocks, await effects()]).to.eql([[], ['confirm a', 'try a']]);
   });
 
   it('go on without one whose row is locked', async () => {

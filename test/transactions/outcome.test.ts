@@ -65,6 +65,12 @@ describeOnEachDatabase('a deciding commit that reports an error', (dialect) => {
         .and.have.length(2 + 2 * children.length);
     });
 
+    it(`is told as confirmed when it landed, though a pooler's error looks like a refusal: ${shape}`, async () => {
+      const s = await faultyService(dialect);
+      const lost = () => Promise.reject(Object.assign(new Error('server gone'), { severity: 'ERROR', code: '08P01' }));
+      expect(await decideWith(s, (commit) => ((s.fault = undefined), commit().then(lost)))).to.equal(s.id);
+    });
+
     it(`is told as cancelled when it had not, and cannot land later: ${shape}`, async () => {
       const s = await faultyService(dialect);
       let landLate;

@@ -63,7 +63,7 @@ export function inScope<T>(scope: Scope | undefined, work: () => T): T {
 /** A query builder sends nothing until it is awaited, and one that is returned would be awaited outside the scope. */
 function started<T>(work: () => T): T {
   const result = work();
-  const isLazy = !(result instanceof Promise) && typeof (result as PromiseLike<T> | undefined)?.then === 'function';
+  const isLazy = typeof (result as PromiseLike<T> | undefined)?.then === 'function' && result?.constructor !== Promise;
   return isLazy ? (Promise.resolve(result) as T) : result;
 }
 

@@ -38,8 +38,8 @@ export async function runHandler(
     const scope = { sessions, branch: new BranchView(row.id, limit, row), caller: noCalls };
     const call = (): unknown => inScope(scope, () => method?.apply(instance, decode(row.args as string) as unknown[]));
 
-    // Marking first locks the row, so a rival waits and then runs nothing. But an external handler talks to the outside,
-    // and must not hold a connection meanwhile: it runs first, and its SQL is undone if a rival has won.
+    // Marking first locks the row, so a rival waits and then commits nothing. But an external handler talks to the
+    // outside, and must not hold a connection meanwhile: it runs first, and its SQL is undone if a rival has won.
     if (row.external) await call();
     const marked = await applyMove(host.log, row, markHandled(decision, host.timing(row), row.tryOpen), transaction);
     if (!marked.moved) throw new AlreadyHandled(marked.row);

@@ -12,7 +12,7 @@ export interface Link {
   own(statement: Statement): Promise<DriverResult>;
   /** A savepoint statement. */
   control(text: string): Promise<void>;
-  /** Says whether the write was made. A shared commit says yes, and fails as after a deadlock if that proves wrong. */
+  /** Says whether the write was made. One that may share says yes, and fails as after a deadlock if that proves wrong. */
   write(write: RowWrite): Promise<boolean>;
   /** `last` is an insert. Fails with `UnmadeError` if that is not made. */
   commit(last?: RowWrite): Promise<void>;

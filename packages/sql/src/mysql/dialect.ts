@@ -1,9 +1,9 @@
-import { DatabaseUnavailableError, errorCode, limits } from '#core';
+import { DatabaseUnavailableError, errorCode, limits, type Statement } from '#core';
 import sql, { join, raw, type Sql } from 'sql-template-tag';
-import type { Dialect } from '../driver.js';
+import type { Dialect, Inserts } from '../driver.js';
 import { migrationsIn } from '../migrations.js';
 import type { Cell } from '../row-write.js';
-import { literal } from './written-out.js';
+import { hexLiteral, shortLiteral } from './written-out.js';
 
 export const now = raw("(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)");
 
@@ -19,6 +19,19 @@ function isDeadlock(error: unknown): boolean {
 function lockByKey(table: Sql, ids: readonly string[]): Sql {
   const rows = ids.map((id) => sql`SELECT CAST(${Buffer.from(id)} AS BINARY) AS wanted_id`);
   return sql`(${join(rows, ' UNION ')}) wanted STRAIGHT_JOIN ${table} FORCE INDEX (PRIMARY) ON id = wanted_id`;
+}
+
+/** Written out, because each number of rows would be another prepared statement with hundreds of parameters. */
+function insertAll({ table, constants, cells, delays, rows }: Inserts, literal: (cell: Cell) => string): Statement[] {
+  const names = [...Object.keys(constants), 'created_at', 'updated_at', ...cells, ...delays].join(', ');
+  const same = Object.values(constants).map(literal).join();
+  const tuples = rows.map((row, index) => {
+    let tuple = `(${same},${index === 0 ? `LAST_INSERT_ID(${now.sql})` : now.sql},created_at`;
+    for (const name of cells) tuple += `,${literal(row.cells[name] as Cell)}`;
+    for (const name of delays) tuple += `,created_at+${literal(row.delays[name] as Cell)}`;
+    return `${tuple})`;
+  });
+  return [{ strings: [`INSERT INTO ${table} (${names}) VALUES ${tuples.join()}`], values: [], once: true }];
 }
 
 export const mysqlDialect: Dialect = {
@@ -58,21 +71,9 @@ export const mysqlDialect: Dialect = {
     }
   },
 
-  // Written out, because each number of rows would be another prepared statement with hundreds of parameters.
-  insertAll({ table, constants, cells, delays, rows }) {
-    const names = [...Object.keys(constants), 'created_at', 'updated_at', ...cells, ...delays].join(', ');
-    const same = Object.values(constants).map(literal).join();
-    const tuples = rows.map((row, index) => {
-      let tuple = `(${same},${index === 0 ? `LAST_INSERT_ID(${now.sql})` : now.sql},created_at`;
-      for (const name of cells) tuple += `,${literal(row.cells[name] as Cell)}`;
-      for (const name of delays) tuple += `,created_at+${literal(row.delays[name] as Cell)}`;
-      return `${tuple})`;
-    });
-    const text = `INSERT INTO ${table} (${names}) VALUES ${tuples.join()}`;
-    return [{ strings: [text], values: [], once: true }];
-  },
-  // It has triggers only for each row that was matched.
-  trustsNoRows: true,
+  insertAll: (inserts) => insertAll(inserts, hexLiteral),
+  // A pool may count only the rows that changed, though the triggers of the others ran too.
+  trustsNoRows: false,
 
   // After a failure the connection is destroyed, which frees the lock.
   async migrating(connection, work) {
@@ -88,4 +89,11 @@ export const mysqlDialect: Dialect = {
   isRefusedCommit: isDeadlock,
   isWriteInReadOnly: (error) => errorCode(error) === 'ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION',
   isMissingTable: (error) => errorCode(error) === 'ER_NO_SUCH_TABLE',
+};
+
+/** For a pool that Tercet opened, which counts the rows that matched, and has no `queryFormat` to rewrite quoted text. */
+export const ownPoolDialect: Dialect = {
+  ...mysqlDialect,
+  insertAll: (inserts) => insertAll(inserts, shortLiteral),
+  trustsNoRows: true,
 };

@@ -4,10 +4,10 @@ import type { ExecuteValues, FieldPacket, Pool, PoolConnection, ResultSetHeader 
 import type { BridgedStatement, NativeSend } from '../bridge/bridged-statement.js';
 import { bridgeMysqlPool, endedTransaction } from '../bridge/mysql-bridge.js';
 import { reclaim } from '../bridge/pool-bridge.js';
-import type { Driver, DriverConnection, DriverResult, Guards, TransactionMode } from '../driver.js';
+import type { Dialect, Driver, DriverConnection, DriverResult, Guards, TransactionMode } from '../driver.js';
 import { loadDriver } from '../load-driver.js';
 import { exactInteger, strayTransaction } from '../standard-sql.js';
-import { mysqlDialect } from './dialect.js';
+import { mysqlDialect, ownPoolDialect } from './dialect.js';
 import { mysqlGuards } from './guards.js';
 import { PlainWrites, writeOut } from './written-out.js';
 
@@ -50,7 +50,8 @@ export function isMysqlPool(pool: unknown): pool is Pool | CallbackPool {
 }
 
 export class MysqlDriver implements Driver {
-  readonly dialect = mysqlDialect;
+  readonly dialect: Dialect;
+  readonly guards: Guards | undefined;
   readonly plainWrites = new PlainWrites();
   private kills: Promise<unknown> = Promise.resolve();
 
@@ -62,10 +63,9 @@ export class MysqlDriver implements Driver {
     readonly mysql: Mysql,
     private readonly pool: Pool,
     readonly ownsPool: boolean,
-  ) {}
-
-  get guards(): Guards | undefined {
-    return this.ownsPool ? mysqlGuards : undefined;
+  ) {
+    this.dialect = ownsPool ? ownPoolDialect : mysqlDialect;
+    this.guards = ownsPool ? mysqlGuards : undefined;
   }
 
   async acquire(): Promise<DriverConnection> {

@@ -9,21 +9,22 @@ const maxTextLength = 1024;
 /** Printable ASCII with no quote or backslash, which every SQL mode and character set reads alike. */
 const needsNoEscape = /^[ -&(-[\]-~]+$/;
 
-/** Hexadecimal, which no SQL mode or character set can read as anything but its bytes. */
-function hex(value: string | Buffer): string {
-  return `X'${Buffer.from(value).toString('hex')}'`;
+type Value = string | Buffer | number | null;
+
+/** Text goes in hexadecimal, which no SQL mode or character set can read as anything but its bytes. */
+export function hexLiteral(value: Value): string {
+  return typeof value === 'number' || value === null ? String(value) : `X'${Buffer.from(value).toString('hex')}'`;
 }
 
-/** One of the log's values, whose text is bytes. */
-export function literal(value: string | Buffer | number | null): string {
-  if (typeof value === 'number' || value === null) return String(value);
-  return typeof value === 'string' && needsNoEscape.test(value) ? `_binary'${value}'` : hex(value);
+/** The same bytes, at half the length where that is safe. */
+export function shortLiteral(value: Value): string {
+  return typeof value === 'string' && needsNoEscape.test(value) ? `_binary'${value}'` : hexLiteral(value);
 }
 
 export function writeOut({ strings, values }: Statement): string {
   return strings.reduce((text, piece, index) => {
-    const value = values[index - 1] as Parameters<typeof literal>[0];
-    return `${text} ${typeof value === 'string' ? `_utf8mb4 ${hex(value)}` : literal(value)} ${piece}`;
+    const value = values[index - 1] as Value;
+    return `${text} ${typeof value === 'string' ? '_utf8mb4 ' : ''}${hexLiteral(value)} ${piece}`;
   });
 }
 

@@ -11,6 +11,19 @@ const now = raw('CAST(EXTRACT(EPOCH FROM statement_timestamp()) * 1000 AS BIGINT
 /** "tercet" in ASCII. */
 const migrationLock = raw('SELECT pg_advisory_xact_lock(127978992788852)');
 
+/** Trouble with a connection or with the server itself, which a pooler or a cluster may report after the commit. */
+const saysNothingOfCommit = /^(08|57|58|XX|40003)/;
+/** The severity may be in the server's language, so the usual causes are known by their codes too. */
+const refusesCommit = /^(2[23]...|40001|40P01|55P03)$/;
+
+function isRefusedCommit(error: unknown): boolean {
+  const code = errorCode(error);
+  return (
+    refusesCommit.test(code) ||
+    ((error as { severity?: string }).severity === 'ERROR' && !saysNothingOfCommit.test(code))
+  );
+}
+
 export const postgresDialect: Dialect = {
   name: 'postgres',
   now,
@@ -55,9 +68,7 @@ export const postgresDialect: Dialect = {
     }),
   // A serialization failure or an outdated statement is the same thing to us: rolled back, and worth running again.
   isDeadlock: (error) => ['40P01', '40001'].includes(errorCode(error)) || isOutdated(error),
-  // The severity may be in the server's language, so the usual causes are known by their codes too.
-  isRefusedCommit: (error) =>
-    (error as { severity?: string }).severity === 'ERROR' || /^(2[23]...|40001|40P01|55P03)$/.test(errorCode(error)),
+  isRefusedCommit,
   isWriteInReadOnly: (error) => errorCode(error) === '25006',
   isMissingTable: (error) => errorCode(error) === '42P01',
 };

@@ -121,7 +121,7 @@ export class Group {
         member.restart();
         return 'undo';
       }
-      member.noteReplayed(this.carried.size > 0);
+      member.noteReplayed(this.carried.size > 0 || this.trustedNoRows);
       for (let step = member.step; step?.kind !== 'rollback'; step = member.step) {
         if (step?.kind === 'commit') {
           conduct.noteStatements(journal.length);

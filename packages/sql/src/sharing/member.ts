@@ -257,6 +257,8 @@ export class Member implements Link {
       this.caughtUp = true;
       return this.takeRequest()?.resolve(result);
     }
+    // The link has rolled itself back, and its end has been announced.
+    if (link.deadlocked) return this.restart();
     // One by one, it will find out which of them failed.
     this.ownLink = undefined;
     this.mayPipeline = false;
