@@ -3,6 +3,7 @@ import { type Backlog, limits, type Pile } from '#core';
 import sql, { raw, type Sql } from 'sql-template-tag';
 import { neverMs } from './branch-log.js';
 import type { Connections } from './connections.js';
+import type { DriverResult, Run } from './driver.js';
 import { busyLanes } from './messages/lanes.js';
 import { MessageTable } from './messages/message-table.js';
 import { databaseNow, Table } from './table.js';
@@ -53,6 +54,9 @@ async function readPile(table: Table, index: string, which: Sql, since = 'create
     SELECT COUNT(*) AS total, COUNT(CASE WHEN ${table.is('flag', 'stuck')} THEN 1 END) AS stuck,
       ${table.dialect.now} - MIN(since) AS oldest
     FROM (SELECT flag, ${raw(since)} AS since FROM ${table.indexed(index)} WHERE ${table.mine} AND ${which} ${atMost}) pile`;
-  const [row = {}] = (await table.within(undefined, (run) => run(query))).rows;
+  const read = (run: Run): Promise<DriverResult> => run(query);
+  // In `transact`, PostgreSQL follows the index. Its bitmap scan would visit every finished row until the next vacuum.
+  const [row = {}] = (await (table.dialect.name === 'postgres' ? table.transact(read) : table.within(undefined, read)))
+    .rows;
   return { count: Number(row['total']), stuck: Number(row['stuck']), oldestMs: Math.max(0, Number(row['oldest'])) };
 }
