@@ -3,7 +3,15 @@ import { Refusal } from 'tercet';
 import { inScope } from '#core';
 import { upTo, watchTransactions } from '../sharing/support.js';
 import { describeOnEachDatabase, runText } from '../support/databases.js';
+import { until } from '../support/signals.js';
 import { consumerOf, drained, noTicks, Placed, service } from './support.js';
+
+/** The messages may reach the inbox in several batches, so the row may not be there yet. */
+async function untilChanged(database, update: string) {
+  let result;
+  await until(async () => (result = await runText(database, update)).rowCount > 0);
+  return result;
+}
 
 describeOnEachDatabase('consumers that share a commit', (dialect) => {
   /** Each message notes its number in `entry`, and then does `work`. */
@@ -61,7 +69,7 @@ describeOnEachDatabase('consumers that share a commit', (dialect) => {
         dialect,
         ({ database, note }) => [
           consumerOf(Placed, async (n) => {
-            await (touched ??= inScope(undefined, () => runText(database, rival)));
+            await (touched ??= inScope(undefined, () => untilChanged(database, rival)));
             await note(String(n));
           }),
         ],

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { childIdPattern, decode, encode, startedAtOf } from '#core';
 import { signReply, signRequest } from '#transport-http';
+import { Agent } from 'node:http';
+import axios from 'axios';
 import { expect } from 'chai';
 import { httpTransport } from 'tercet/http';
 import { open } from '../support/databases.js';
@@ -29,8 +31,14 @@ async function expectRefusals(address: string, secret?: string) {
   const cancelOf = (id) => JSON.stringify({ version: 1, service: 'stock', op: 'cancel', id });
   const badIds = vectors.notChildIds.map((id) => ({ request: cancelOf(id), status: 400, code: 'malformed' }));
   for (const { request, status, code } of [...vectors.refusedRequests, ...badIds]) {
-    const reply = await post(address, request, sign(request, secret));
-    expect([reply.status, reply.body.code], request).to.eql([status, code]);
+    // Not fetch, which now and then loses a body when the server hangs up after each reply, as Python's does.
+    const reply = await axios.post(`${address}/tercet`, Buffer.from(request), {
+      headers: { 'Tercet-Signature': sign(request, secret) },
+      httpAgent: new Agent(),
+      proxy: false,
+      validateStatus: null,
+    });
+    expect([reply.status, reply.data.code], request).to.eql([status, code]);
   }
 }
 
