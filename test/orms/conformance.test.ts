@@ -38,6 +38,18 @@ describeOn(['mysql', 'postgres'], 'a bridge', (dialect) => {
     const undone = async (db: Items, name: string, fail: (inner: Items) => unknown = refuse) =>
       failureOf(db.transaction(async (inner) => (await inner.insert(name), fail(inner))));
 
+    /** Each run writes a row of its own. A rival's lease can add a run that is rolled back, so their numbers vary. */
+    function failingOnce(error: Error, name: string) {
+      let [runs, hasFailed] = [0, false];
+      return async () => {
+        await items.add(`${hasFailed ? name : 'failed'} ${++runs}`);
+        if (hasFailed) return;
+        hasFailed = true;
+        throw error;
+      };
+    }
+    const unnumbered = async () => (await names()).map((name) => name.replace(/ \d+$/, ''));
+
     async function participant() {
       const transport = httpTransport({ secret });
       const { service, plan } = await handlersOn(database, { transport });
@@ -72,12 +84,11 @@ describeOn(['mysql', 'postgres'], 'a bridge', (dialect) => {
 
     it('applies a repeated confirm once, and nothing of one that failed', async () => {
       const { plan, parent, id } = await participant();
-      let runs = 0;
-      const confirm = async () => (await items.add(`confirm ${++runs}`), runs === 1 && refuse());
+      const confirm = failingOnce(new Refusal('no'), 'confirm');
       await parent.try(id, [plan(() => items.add('try'), { confirm })]);
       await until(async () => (await parent.confirm(id)).status === 'finished');
       await Promise.all([parent.confirm(id), parent.confirm(id)]);
-      expect(await names()).to.eql(['confirm 2', 'try']);
+      expect(await unnumbered()).to.eql(['confirm', 'try']);
     });
 
     it('commits nothing of a try that its cancel overtook', async () => {
@@ -244,17 +255,15 @@ describeOn(['mysql', 'postgres'], 'a bridge', (dialect) => {
 
     it('publishes with its writes, and commits a consumer once', async () => {
       const messaging = createMessaging();
-      let runs = 0;
-      const consume = async ({ name }) => (
-        await items.add(`${name} ${++runs}`),
-        runs === 1 && Promise.reject(new Error('once'))
-      );
+      const failure = new Error('once');
+      const runs = { placed: failingOnce(failure, 'saw placed'), lost: failingOnce(failure, 'saw lost') };
+      const consume = ({ name }) => runs[name]();
       await handlersOn(database, { messaging, instances: [consumerOf(Placed, consume)] });
       const place = async (name) => (await items.add(name), messaging.outbox.publish(Placed, { name }));
       await failureOf(database.transaction(() => place('lost').then(refuse)));
       await database.transaction(() => place('placed'));
       await until(async () => (await names()).length > 1);
-      expect(await names()).to.eql(['placed', 'placed 2']);
+      expect(await unnumbered()).to.eql(['placed', 'saw placed']);
     });
 
     it('gives the same values, types and errors in a handler as outside', async () => {
