@@ -1,13 +1,16 @@
+import { PrismaMariaDb } from '@prisma/adapter-mariadb';
 import { expect } from 'chai';
 import { Refusal, Tcc } from 'tercet';
+import { prismaClientClass } from '../../tools/src/orms/prisma-client.js';
 import { times } from '../sql/support/stores.js';
+import { afterTest } from '../support/cleanup.js';
 import { describeOn, emptyDatabaseUrl, open, runText } from '../support/databases.js';
 import { start } from '../support/services.js';
 import { crowdOn, upTo, watchTransactions } from './support.js';
 
 /** Thirty-six tries add one to a counter, in three crowds. Every other names a counter that it cannot change. */
-async function addInCrowds(dialect, setUp: string[] = []) {
-  const database = await open(await emptyDatabaseUrl(dialect));
+async function addInCrowds(dialect, setUp: string[] = [], sourceOf = (url: string): any => url) {
+  const database = await open(sourceOf(await emptyDatabaseUrl(dialect)));
   for (const text of [
     'CREATE TABLE counter (id INTEGER PRIMARY KEY, n INTEGER)',
     'CREATE TABLE noted (n INTEGER)',
@@ -76,6 +79,20 @@ describeOn(['postgres'], 'a refusal after an update that reported no row', (dial
   it('undoes the write of a rule', async () => {
     const rule = 'CREATE RULE note AS ON UPDATE TO counter WHERE OLD.id = 1 DO INSTEAD INSERT INTO noted VALUES (1)';
     expect((await addInCrowds(dialect, [unchangeable, rule])).noted).to.equal(0);
+  });
+});
+
+describeOn(['mysql'], 'a refusal on a pool that counts only the rows that changed', (dialect) => {
+  function prismaOn(url: string) {
+    const prisma = new (prismaClientClass<any>(dialect))({ adapter: new PrismaMariaDb(`${url}?foundRows=false`) });
+    afterTest(() => prisma.$disconnect());
+    return prisma;
+  }
+
+  it('undoes the write of a trigger that kept the row as it was', async () => {
+    const trigger = `CREATE TRIGGER note BEFORE UPDATE ON counter FOR EACH ROW
+      IF OLD.id = 1 THEN INSERT INTO noted VALUES (1); SET NEW.n = OLD.n; END IF`;
+    expect((await addInCrowds(dialect, [unchangeable, trigger], prismaOn)).noted).to.equal(0);
   });
 });
 
