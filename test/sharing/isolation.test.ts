@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { mayReadAhead, mayShare } from '../../packages/sql/src/sharing/may-share.js';
+import { mayShare } from '../../packages/sql/src/sharing/may-share.js';
 import { lastingUrl } from '../sql/support/stores.js';
 import { describeOn, runText } from '../support/databases.js';
 import { crowdOn, upTo } from './support.js';
@@ -105,23 +105,6 @@ describe('a statement', () => {
 
   it('is not shared under repeatable read if it would take a snapshot', () => {
     const reads = ['SELECT n FROM item', 'UPDATE a SET n = (SELECT n FROM b)', 'SELECT (SELECT 1 FROM b) FOR UPDATE'];
-    expect(reads.filter((text) => shares(text, 'snapshot-at-read') || shares(text, 'checked-snapshot'))).to.eql([]);
-  });
-
-  it('is read ahead only if it locks and changes nothing', () => {
-    const texts = [
-      'SELECT n FROM item WHERE id IN (SELECT id FROM other)',
-      'SELECT n FROM item FOR UPDATE',
-      'SELECT (SELECT 1 FROM b) LOCK IN SHARE MODE',
-      'SELECT NEXT VALUE FOR invoice',
-      'SELECT nextval(invoice)',
-      'SELECT last_insert_id(5)',
-      'SELECT settle(1)',
-      'INSERT INTO copy SELECT n FROM item',
-      'WITH old AS (SELECT id FROM item) DELETE FROM item',
-    ];
-    expect(texts.filter((text) => mayReadAhead({ strings: [text], values: [] }, 'snapshot-at-read'))).to.eql([
-      texts[0],
-    ]);
+    expect(reads.filter((text) => shares(text, 'snapshot-at-read'))).to.eql([]);
   });
 });

@@ -26,7 +26,5 @@ export async function readIsolation(database: Database): Promise<Isolation> {
     : database.sql`SHOW SESSION VARIABLES WHERE Variable_name IN ('transaction_isolation', 'tx_isolation')`);
   const level = String(rows[0]?.['Value']);
   if (/^read.(un)?committed$/i.test(level)) return 'fresh';
-  if (level !== 'REPEATABLE-READ') return 'strict';
-  const checks = await database.sql`SHOW SESSION VARIABLES WHERE Variable_name = 'innodb_snapshot_isolation'`;
-  return checks.rows.every((row) => String(row['Value']) === 'OFF') ? 'snapshot-at-read' : 'checked-snapshot';
+  return level === 'REPEATABLE-READ' ? 'snapshot-at-read' : 'strict';
 }

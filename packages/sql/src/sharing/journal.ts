@@ -6,11 +6,6 @@ import type { RowWrite } from '../row-write.js';
 /** A longer transaction gains little from sharing its commit, and would be costly to play again. */
 const maxStatements = 16;
 
-interface Entry {
-  readonly statement: Statement;
-  readonly answer: string | undefined;
-}
-
 /**
  * What a handler has sent and been told. When a shared transaction is rolled back for someone else's sake, this is
  * played again in another, and if every answer is the same the handler cannot tell.
@@ -18,9 +13,7 @@ interface Entry {
 export class Journal {
   /** The log's writes. A shared commit makes them last, and a transaction of its own first. */
   readonly writes: RowWrite[] = [];
-  private readonly entries: Entry[] = [];
-  /** A first read that was made outside any transaction. It is not among the statements, and no group plays it. */
-  private readAhead: Entry | undefined;
+  private readonly entries: { statement: Statement; answer: string | undefined }[] = [];
 
   get length(): number {
     return this.entries.length;
@@ -28,10 +21,6 @@ export class Journal {
 
   get hasStatements(): boolean {
     return this.entries.length > 0;
-  }
-
-  get hasReadAhead(): boolean {
-    return this.readAhead !== undefined;
   }
 
   get isFull(): boolean {
@@ -47,27 +36,13 @@ export class Journal {
     this.entries.push({ statement, answer: fingerprint(result) });
   }
 
-  recordReadAhead(statement: Statement, result: DriverResult): void {
-    this.readAhead = { statement, answer: fingerprint(result) };
-  }
-
   /** Says whether every answer was the same as before. */
-  replay(link: Link): Promise<boolean> {
-    return replay(this.entries, link);
+  async replay(link: Link): Promise<boolean> {
+    for (const { statement, answer } of this.entries) {
+      if (answer === undefined || fingerprint(await link.query(statement)) !== answer) return false;
+    }
+    return true;
   }
-
-  /** The same in a transaction of its own, whose later reads must see what its first one saw. */
-  async replayAlone(link: Link): Promise<boolean> {
-    for (const write of this.writes) if (!(await link.write(write))) return false;
-    return replay(this.readAhead ? [this.readAhead, ...this.entries] : this.entries, link);
-  }
-}
-
-async function replay(entries: readonly Entry[], link: Link): Promise<boolean> {
-  for (const { statement, answer } of entries) {
-    if (answer === undefined || fingerprint(await link.query(statement)) !== answer) return false;
-  }
-  return true;
 }
 
 /** With IGNORE, MySQL may run a row's trigger and then pass over the row. */

@@ -8,8 +8,6 @@ export type Isolation =
   | 'fresh'
   /** MySQL's REPEATABLE READ: the first plain read fixes a snapshot for all the later ones. Locking reads are fresh. */
   | 'snapshot-at-read'
-  /** The same with MariaDB's `innodb_snapshot_isolation`, where a write fails if its row changed since that read. */
-  | 'checked-snapshot'
   /** The transaction as a whole is what the database checks or snapshots. */
   | 'strict';
 
@@ -19,8 +17,6 @@ const insertTarget = /\b(insert|replace)(\s+ignore|\s+or\s+(ignore|replace))?\s+
 const unclear = /--|\/\*|#|@|\binto\b/;
 const beforeParenthesis = /([^\s(),:=<>+*/|-]*)\s*\(/g;
 const lockingRead = /^\s*select\b((?!\bselect\b)[^])*\b(for\s+(update|share)|lock\s+in\s+share\s+mode)\b/;
-/** It locks nothing and counts nothing up. */
-const bareRead = /^\s*select\b(?![^]*\b(for|lock|nextval|last_insert_id)\b)/;
 
 /** A function that is not listed may set something, or take a lock, that lasts until the commit. */
 const harmless = new Set(
@@ -31,36 +27,19 @@ const harmless = new Set(
    gen_random_uuid last_insert_id last_insert_rowid`.split(/\s+/),
 ).add('');
 
-/** `reads` may take a snapshot, and `only-reads` does nothing else. */
-type Kind = 'plain' | 'reads' | 'only-reads' | 'other';
+const known = new WeakMap<object, 'plain' | 'reads' | 'other'>();
 
-const known = new WeakMap<object, Kind>();
-
-export function mayShare(statement: Statement, isolation: Isolation): boolean {
-  const kind = kindOf(statement);
-  return isolation === 'fresh' ? kind !== 'other' : isolation !== 'strict' && kind === 'plain';
-}
-
-/**
- * As a handler's first statement it sees what has committed, in a transaction or not. Its snapshot then matters to
- * later plain reads alone.
- */
-export function mayReadAhead(statement: Statement, isolation: Isolation): boolean {
-  return isolation === 'snapshot-at-read' && kindOf(statement) === 'only-reads';
-}
-
-function kindOf({ strings }: Statement): Kind {
+export function mayShare({ strings }: Statement, isolation: Isolation): boolean {
   // A template literal's strings are frozen, and the same object at every call.
   const kind = known.get(strings) ?? classify(strings.join('?').toLowerCase());
   if (Object.isFrozen(strings)) known.set(strings, kind);
-  return kind;
+  return isolation === 'fresh' ? kind !== 'other' : isolation === 'snapshot-at-read' && kind === 'plain';
 }
 
-function classify(statement: string): Kind {
+function classify(statement: string): 'plain' | 'reads' | 'other' {
   const text = statement.replace(insertTarget, 'insert,');
   if (!plainStart.test(text) || unclear.test(text)) return 'other';
   for (const [, word = ''] of text.matchAll(beforeParenthesis)) if (!harmless.has(word)) return 'other';
   const selects = text.match(/\b(select|table)\b/g)?.length ?? 0;
-  if (selects === 0 || (selects === 1 && lockingRead.test(text))) return 'plain';
-  return bareRead.test(text) ? 'only-reads' : 'reads';
+  return selects === 0 || (selects === 1 && lockingRead.test(text)) ? 'plain' : 'reads';
 }

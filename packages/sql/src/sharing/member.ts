@@ -7,7 +7,7 @@ import { isSmall } from '../write-rows.js';
 import type { Conduct } from './conduct.js';
 import type { Fate, Group } from './group.js';
 import { detached, Journal } from './journal.js';
-import { mayReadAhead, mayShare } from './may-share.js';
+import { mayShare } from './may-share.js';
 import type { Sharing } from './sharing.js';
 
 type Step =
@@ -15,8 +15,8 @@ type Step =
   | { readonly kind: 'write'; readonly write: RowWrite }
   | { readonly kind: 'commit'; readonly write: RowWrite | undefined }
   | { readonly kind: 'rollback' }
-  /** Anything that is never shared. A `firstRead` may be made ahead, so that what follows it can be. */
-  | { readonly kind: 'other'; readonly firstRead?: Statement | undefined; run(link: Link): Promise<unknown> };
+  /** Anything that is never shared. */
+  | { readonly kind: 'other'; run(link: Link): Promise<unknown> };
 
 /** The step that the handler is waiting for. */
 interface Request {
@@ -69,13 +69,10 @@ export class Member implements Link {
 
   query(statement: Statement): Promise<DriverResult> {
     if (this.caughtUp) return (this.ownLink as Link).query(statement);
-    const { journal } = this;
-    const { isolation } = this.sharing;
-    const copy = mayShare(statement, isolation) && !journal.isFull && detached(statement);
-    if (copy) return this.ask({ kind: 'query', statement: copy });
-    const isFirst = !journal.hasStatements && !journal.hasReadAhead && !this.wantsAlone;
-    const firstRead = isFirst && mayReadAhead(statement, isolation) ? detached(statement) : undefined;
-    return this.ask({ kind: 'other', firstRead, run: (link) => link.query(firstRead ?? statement) });
+    const copy = mayShare(statement, this.sharing.isolation) && !this.journal.isFull && detached(statement);
+    return this.ask(
+      copy ? { kind: 'query', statement: copy } : { kind: 'other', run: (link) => link.query(statement) },
+    );
   }
 
   own(statement: Statement): Promise<DriverResult> {
@@ -189,19 +186,6 @@ export class Member implements Link {
     this.proceed();
   }
 
-  /** Makes its first read outside any transaction. After an error it goes alone, to hear what it meets there. */
-  async readAhead(statement: Statement): Promise<void> {
-    if (this.ended) return;
-    const reading = this.sharing.connections.using((loan) => {
-      this.afterEnd(() => loan.destroy());
-      return loan.run((connection) => connection.query(statement));
-    });
-    const result = await reading.catch(() => undefined);
-    if (!result) return this.goAlone();
-    this.journal.recordReadAhead(statement, result);
-    this.takeRequest()?.resolve(result);
-  }
-
   /** Takes its request to a connection of its own. `onEnd` is called when that has been given back. */
   goAlone(onEnd?: () => void): void {
     this.queued = false;
@@ -211,8 +195,7 @@ export class Member implements Link {
     const link = (this.ownLink = new TransactionLink(sharing.connections, 'write'));
     link.afterEnd(() => (link === this.ownLink && this.announceEnd(), onEnd?.()));
     const [write, ...others] = journal.writes;
-    const isOneUpdate =
-      write?.version !== undefined && others.length === 0 && !journal.hasStatements && !journal.hasReadAhead;
+    const isOneUpdate = write?.version !== undefined && others.length === 0 && !journal.hasStatements;
     if (isOneUpdate && this.mayPipeline && step?.kind === 'query' && sharing.connections.mayPipeline(step.statement)) {
       void this.catchUpAtOnce(link, link.queryAfter(write, step.statement));
     } else {
@@ -241,9 +224,6 @@ export class Member implements Link {
       this.takeRequest()?.resolve(undefined);
       return this.announceEnd();
     }
-    if (step.kind === 'other' && step.firstRead && !this.wantsAlone)
-      return this.sharing.offerRead(this, step.firstRead);
-    if (step.kind === 'other' && this.journal.hasReadAhead && !this.wantsAlone) this.conduct.noteLeaving();
     // A rollback's journal is checked in a group, which bounds the wait now that its handler's time limit does not.
     const alone = step.kind === 'other' || (this.wantsAlone && step.kind !== 'rollback');
     if (alone || this.groupsLost > 1) return this.goAlone();
@@ -252,7 +232,13 @@ export class Member implements Link {
   }
 
   private async catchUp(link: TransactionLink): Promise<void> {
-    if (!(await this.journal.replayAlone(link).catch(() => false))) {
+    const { journal } = this;
+    try {
+      let same = true;
+      for (const write of journal.writes) same &&= await link.write(write);
+      if (journal.hasStatements) same &&= await journal.replay(link);
+      if (!same) throw new Error();
+    } catch {
       if (this.ended) return;
       await link.rollback(undefined);
       return this.restart();

@@ -1,4 +1,4 @@
-import { Gathering, inScope, type Statement } from '#core';
+import { Gathering } from '#core';
 import type { Connections } from '../connections.js';
 import type { Link } from '../link.js';
 import { type RowWrite, writeRow } from '../row-write.js';
@@ -35,7 +35,6 @@ export class Sharing {
   private readonly conducts = new Map<string, Conduct>();
   private readonly waiting: Member[] = [];
   private readonly riders: Rider[] = [];
-  private readonly firstReads = new Map<Member, Statement>();
   private lanes = 0;
   /** Groups side by side can deadlock, which is worth risking only while they mostly wait on round trips. */
   private waitsOnRoundTrips = false;
@@ -85,12 +84,6 @@ export class Sharing {
   enqueue(member: Member): void {
     this.waiting.push(member);
     this.schedule();
-  }
-
-  /** The read is made ahead if its handler has company by the end of the event loop's turn. */
-  offerRead(member: Member, statement: Statement): void {
-    if (this.firstReads.size === 0) inScope(undefined, () => this.connections.clock.after(0, () => this.startReads()));
-    this.firstReads.set(member, statement);
   }
 
   putBack(members: readonly Member[]): void {
@@ -145,15 +138,6 @@ export class Sharing {
     } else {
       const rider = this.riders.pop() as Rider;
       rider.resolve(this.writeAlone(rider.write).finally(this.openLane(soloLaneMs)));
-    }
-  }
-
-  private startReads(): void {
-    const reads = [...this.firstReads];
-    this.firstReads.clear();
-    for (const [member, statement] of reads) {
-      if (reads.length > 1 || this.isBusy) void member.readAhead(statement);
-      else member.goAlone(this.openLane(soloLaneMs));
     }
   }
 
