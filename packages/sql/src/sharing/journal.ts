@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import { isUint8Array } from 'node:util/types';
 import type { Statement } from '#core';
 import type { DriverResult } from '../driver.js';
 import type { Link } from '../link.js';
@@ -73,9 +75,18 @@ function fingerprint({ rows, rowCount }: DriverResult): string | undefined {
   let opaque = false;
   const text = JSON.stringify(rows, (_, value: unknown) => {
     if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value))) return [String(value)];
+    if (isPrimitive(value)) return value;
     // Not by prototype, which differs between realms.
-    opaque ||= !isPrimitive(value) && !Array.isArray(value) && (value as object).constructor?.name !== 'Object';
-    return value;
+    opaque ||= !Array.isArray(value) && (value as object).constructor?.name !== 'Object';
+    return withBytesHashed(value as object);
   });
   return opaque ? undefined : `${rowCount} ${text}`;
+}
+
+/** JSON would make a number of each byte, which takes seconds for a few megabytes. */
+function withBytesHashed(holder: object): object {
+  if (!Object.values(holder).some(isUint8Array)) return holder;
+  return Object.entries(holder).map(([name, value]: [string, unknown]) =>
+    isUint8Array(value) ? [name, 'bytes', hash('sha256', value)] : [name, value],
+  );
 }
