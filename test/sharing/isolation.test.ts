@@ -84,6 +84,7 @@ describe('a statement', () => {
       'UPDATE item SET n = n - ? WHERE sku IN (?, ?) AND n >= ?',
       'insert into "ledger"(a, b) values (?, coalesce(?, 0)) on conflict (a) do nothing',
       'SELECT count(*) FROM item FOR UPDATE',
+      "SELECT n FROM item WHERE state = 'open' FOR UPDATE NOWAIT",
     ];
     expect(plain.filter((text) => !shares(text) || !shares(text, 'snapshot-at-read'))).to.eql([]);
   });
@@ -104,7 +105,14 @@ describe('a statement', () => {
   });
 
   it('is not shared under repeatable read if it would take a snapshot', () => {
-    const reads = ['SELECT n FROM item', 'UPDATE a SET n = (SELECT n FROM b)', 'SELECT (SELECT 1 FROM b) FOR UPDATE'];
+    const reads = [
+      'SELECT n FROM item',
+      'UPDATE a SET n = (SELECT n FROM b)',
+      'SELECT (SELECT 1 FROM b) FOR UPDATE',
+      "SELECT n FROM item WHERE note = 'due for update'",
+      'SELECT n FROM item WHERE note = "for share, or not"',
+      'SELECT n AS `lock in share mode` FROM item',
+    ];
     expect(reads.filter((text) => shares(text, 'snapshot-at-read'))).to.eql([]);
   });
 });

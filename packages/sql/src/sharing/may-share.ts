@@ -16,7 +16,8 @@ const insertTarget = /\b(insert|replace)(\s+ignore|\s+or\s+(ignore|replace))?\s+
 /** Comments can hide a call from the search below. The rest make tables and variables. */
 const unclear = /--|\/\*|#|@|\binto\b/;
 const beforeParenthesis = /([^\s(),:=<>+*/|-]*)\s*\(/g;
-const lockingRead = /^\s*select\b((?!\bselect\b)[^])*\b(for\s+(update|share)|lock\s+in\s+share\s+mode)\b/;
+/** No quote follows the clause, so it is not itself quoted text. */
+const lockingRead = /^\s*select\b((?!\bselect\b)[^])*\b(for\s+(update|share)|lock\s+in\s+share\s+mode)\b[^'"`]*$/;
 
 /** A function that is not listed may set something, or take a lock, that lasts until the commit. */
 const harmless = new Set(
