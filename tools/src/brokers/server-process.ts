@@ -1,9 +1,10 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
+import { type ChildProcessByStdio, spawn, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import type { Command } from '../servers/recipes.js';
 
 export type Child = ChildProcessByStdio<Writable, Readable, null>;
@@ -13,6 +14,7 @@ export class ServerProcess {
   readonly folder: string;
   private readonly logPath: string;
   private child: Child | undefined;
+  private allEnded: Promise<void> | undefined;
 
   constructor(name: string) {
     this.folder = mkdtempSync(join(tmpdir(), `tercet-${name}-`));
@@ -28,8 +30,11 @@ export class ServerProcess {
   spawn([program, ...args]: Command, settings: NodeJS.ProcessEnv = {}): Child {
     const log = openSync(this.logPath, 'a');
     const env = { PATH: process.env['PATH'], LANG: 'C.UTF-8', HOME: this.folder, ...settings };
-    this.child = spawn(program, args, { cwd: this.folder, env, detached: true, stdio: ['pipe', 'pipe', log] }) as Child;
+    const stdio: StdioOptions = ['pipe', 'pipe', log, 'pipe'];
+    this.child = spawn(program, args, { cwd: this.folder, env, detached: true, stdio }) as Child;
     closeSync(log);
+    // Its descendants inherit the last pipe, which therefore closes only when they have all ended.
+    this.allEnded = finished((this.child.stdio[3] as Readable).resume(), { writable: false });
     return this.child;
   }
 
@@ -38,9 +43,9 @@ export class ServerProcess {
   }
 
   async kill(): Promise<void> {
-    if (!this.child || !this.isRunning) return;
+    const exited = this.child && this.isRunning ? once(this.child, 'exit') : undefined;
     this.signal('SIGKILL');
-    await once(this.child, 'exit');
+    await Promise.all([exited, this.allEnded]);
   }
 
   async stop(): Promise<void> {
