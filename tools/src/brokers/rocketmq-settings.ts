@@ -28,6 +28,8 @@ export function rocketMqFiles(folder: string, ports: RocketMqPorts): Record<stri
       mappedFileSizeCommitLog: 32 * mebibyte,
       mappedFileSizeConsumeQueue: 200_000,
       mappedFileSizeTimerLog: 4 * mebibyte,
+      // Each flush reads the whole timer wheel, which every second would take half a core.
+      timerFlushIntervalMs: 30_000,
       maxHashSlotNum: 10_000,
       maxIndexNum: 40_000,
       // On a busy machine the broker would shed load, and on a full disk refuse writes.
