@@ -16,8 +16,8 @@ const manifest = JSON.parse(readFileSync('package.json', 'utf8')) as Manifest;
 // These applications have no NestJS, which is what `tercet/nestjs` must tell them.
 const subpaths = Object.keys(manifest.exports).filter((path) => !path.endsWith('.json') && path !== './nestjs');
 
-// Nothing here needs a fast SQLite, and an optimised one takes minutes to compile.
-const env = { ...process.env, CFLAGS: '-O0', CXXFLAGS: '-O0', TERCET_SECRET: 'a secret for the example' };
+// Nothing here needs a fast SQLite, and a fully optimised one takes minutes to compile.
+const env = { ...process.env, CFLAGS: '-Og', CXXFLAGS: '-Og', TERCET_SECRET: 'a secret for the example' };
 
 function run(cwd: string, program: string, ...args: string[]): string {
   return execFileSync(program, args, {
